@@ -1,0 +1,185 @@
+//! The configuration file that the API and the workers share.
+
+mod auth;
+mod catalogue;
+mod cluster;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use wildmatch::WildMatch;
+
+pub use self::auth::*;
+pub use self::catalogue::*;
+pub use self::cluster::*;
+use crate::*;
+
+pub const SYSTEM_NAMESPACE: &str = "tenantry-system";
+pub const WORKER_ACCOUNT: &str = "tenantry-worker";
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Config {
+    #[serde(default = "default_listen")]
+    pub listen: String,
+    pub database: Database,
+    pub auth: Auth,
+    pub default_cluster: Option<ClusterName>,
+    pub clusters: BTreeMap<ClusterName, Cluster>,
+    #[serde(default)]
+    pub blueprints: BTreeMap<String, Blueprint>,
+    #[serde(default)]
+    pub storage_profiles: BTreeMap<ProfileName, StorageProfile>,
+    #[serde(default)]
+    pub reserved_namespaces: Vec<String>,
+    #[serde(default = "default_reserved_labels")]
+    pub reserved_labels: Vec<String>,
+    /// For each group, the cost centres that it may use. When empty, anyone may use any.
+    #[serde(default)]
+    pub cost_centers: BTreeMap<String, Vec<LabelValue>>,
+    #[serde(default)]
+    #[schema(value_type = Vec<String>)]
+    pub policies: Vec<PathBuf>,
+    #[serde(default)]
+    pub approvals: Approvals,
+    #[serde(default)]
+    pub capacity: Capacity,
+    #[serde(default)]
+    pub worker: Worker,
+}
+
+fn default_listen() -> String {
+    "127.0.0.1:8080".into()
+}
+
+fn default_reserved_labels() -> Vec<String> {
+    ["name", "control-plane", "istio-injection", "*istio.io/*", "*openshift.io/*", "*gatekeeper.sh/*"]
+        .map(String::from)
+        .into()
+}
+
+#[derive(Clone, Deserialize, ToSchema)]
+pub struct Database {
+    pub url: String,
+    #[serde(default = "default_connections")]
+    #[schema(minimum = 4, maximum = 1000)]
+    pub connections: u32,
+}
+
+fn default_connections() -> u32 {
+    10
+}
+
+impl std::fmt::Debug for Database {
+    /// Leaves out the URL, which holds a password.
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Database").finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Approvals {
+    /// The share of a pool that one person's tenants may hold without an approval.
+    #[schema(maximum = 100)]
+    pub pool_share_percent: u32,
+    pub expire_after: Period,
+    pub self_approval: bool,
+}
+
+impl Default for Approvals {
+    fn default() -> Self {
+        Self { pool_share_percent: 25, expire_after: Period(Duration::from_hours(7 * 24)), self_approval: false }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Capacity {
+    /// An older observation of a cluster grants nothing.
+    pub max_age: Period,
+}
+
+impl Default for Capacity {
+    fn default() -> Self {
+        Self { max_age: Period(Duration::from_mins(3)) }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Worker {
+    /// How many operations one worker runs at a time.
+    #[schema(minimum = 1, maximum = 1000)]
+    pub concurrency: usize,
+}
+
+impl Default for Worker {
+    fn default() -> Self {
+        Self { concurrency: 16 }
+    }
+}
+
+/// A length of time, such as `90s`, `3m` or `7d`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(value_type = String, examples("3m"))]
+pub struct Period(#[serde(with = "humantime_serde")] pub Duration);
+
+impl Config {
+    /// Where a tenant that names no cluster goes.
+    pub fn default_cluster(&self) -> Option<&ClusterName> {
+        self.default_cluster.as_ref().or(self.clusters.keys().next().filter(|_| self.clusters.len() == 1))
+    }
+
+    /// Namespaces that the platform's own network rules trust are reserved too, so that no tenant inherits that trust.
+    pub fn reserves_namespace(&self, place: &Place) -> bool {
+        let name = &*place.namespace;
+        let trusted = self.clusters.get(&place.cluster).into_iter().flat_map(Cluster::trusted_namespaces);
+        ["default", "kube-*", SYSTEM_NAMESPACE]
+            .into_iter()
+            .chain(self.reserved_namespaces.iter().map(String::as_str))
+            .chain(trusted)
+            .any(|pattern| WildMatch::new(pattern).matches(name))
+    }
+
+    pub fn reserves_label(&self, key: &str) -> bool {
+        labels::is_acted_on(key)
+            || self.reserved_labels.iter().any(|pattern| WildMatch::new(pattern).matches(key))
+            || self.clusters.values().any(|cluster| cluster.namespace_labels.contains_key(key))
+    }
+
+    /// Makes the paths that are relative start from `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        let kubeconfigs = self.clusters.values_mut().filter_map(|cluster| cluster.kubeconfig.as_mut());
+        let keys = self.auth.issuers.iter_mut().filter_map(|issuer| issuer.jwks_file.as_mut());
+        for path in kubeconfigs.chain(keys).chain(&mut self.policies) {
+            *path = folder.join(&path);
+        }
+    }
+
+    /// Finds the faults that lie between fields.
+    pub fn check(&self, faults: &mut Faults) {
+        if self.clusters.is_empty() {
+            faults.add("/clusters", "needs at least one cluster");
+        }
+        if let Some(name) = self.default_cluster.as_ref().filter(|name| !self.clusters.contains_key(*name)) {
+            faults.add("/defaultCluster", unknown("cluster", name, self.clusters.keys()));
+        }
+        if self.capacity.max_age.0 < Duration::from_secs(5) {
+            faults.add("/capacity/maxAge", "must be at least 5s");
+        }
+        self.auth.check(faults);
+        for (name, cluster) in &self.clusters {
+            cluster.check(&pointer("/clusters", name), faults);
+        }
+        for (name, profile) in &self.storage_profiles {
+            profile.check(&pointer("/storageProfiles", name), faults);
+        }
+        for (name, blueprint) in &self.blueprints {
+            blueprint.check(self, &pointer("/blueprints", name), faults);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Metadata, ObjectKey};
+
+/// What Tenantry has written for a tenant.
+pub type Inventory = BTreeMap<ObjectKey, Entry>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub uid: Option<String>,
+    /// The resource version that the last write made.
+    pub version: Option<String>,
+    /// The body last written. Absent until the object's creation is known to have landed.
+    pub body: Option<Value>,
+    /// A write that may or may not have landed.
+    pub intent: Option<Intent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Intent {
+    Create(Value),
+    Update(Value),
+    /// Only if the object with this UID comes to carry the tenant's labels is it the tenant's.
+    Adopt(Value, String),
+    Delete,
+}
+
+impl Intent {
+    pub fn body(&self) -> Option<&Value> {
+        match self {
+            Self::Create(body) | Self::Update(body) | Self::Adopt(body, _) => Some(body),
+            Self::Delete => None,
+        }
+    }
+}
+
+impl Entry {
+    /// The record of writing `body`, from the object as the API server then had it.
+    pub fn written(body: Value, stored: &Value) -> Self {
+        Self {
+            uid: stored.uid().map(Into::into),
+            version: stored.version().map(Into::into),
+            body: Some(body),
+            intent: None,
+        }
+    }
+
+    pub fn owns(&self, live: &Value) -> bool {
+        self.uid.as_deref() == live.uid()
+    }
+
+    /// What the cluster may hold: the body last written, and the one being written.
+    pub fn bodies(&self) -> impl Iterator<Item = &Value> {
+        self.body.iter().chain(self.intent.as_ref().and_then(Intent::body))
+    }
+}

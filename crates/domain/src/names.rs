@@ -1,0 +1,153 @@
+//! Names that are known to be valid where Kubernetes will use them.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::ops::Deref;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::quoted;
+
+fn is_word(text: &str, longest: usize, edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.len() <= longest
+        && bytes.first().is_some_and(edge)
+        && bytes.last().is_some_and(edge)
+        && bytes.iter().all(|byte| edge(byte) || inner.contains(byte))
+}
+
+fn dns_label(text: &str, longest: usize) -> Result<(), String> {
+    if is_word(text, longest, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-") {
+        return Ok(());
+    }
+    Err(format!("must be 1 to {longest} lower-case letters, digits or hyphens, with no hyphen at either end"))
+}
+
+fn label_value(text: &str) -> Result<(), String> {
+    if is_word(text, 63, u8::is_ascii_alphanumeric, b"-_.") {
+        return Ok(());
+    }
+    Err("becomes a label, so it must be 1 to 63 letters, digits, `-`, `_` or `.`, with a letter or digit at each end"
+        .into())
+}
+
+fn label_key(text: &str) -> Result<(), String> {
+    let (domain, name) = text.split_once('/').unwrap_or(("none", text));
+    if domain.len() <= 253 && domain.split('.').all(|part| dns_label(part, 63).is_ok()) && label_value(name).is_ok() {
+        return Ok(());
+    }
+    Err("must be a key like `team` or `example.com/team`, with at most 63 characters after the slash".into())
+}
+
+fn member(text: &str) -> Result<(), String> {
+    if text.starts_with("system:") {
+        Err("is one of Kubernetes' own identities; name a person or a group of people".into())
+    } else if text.is_empty() || text.len() > 253 || text.trim() != text || text.contains(char::is_control) {
+        Err("must be 1 to 253 bytes, with no control character and no space at either end".into())
+    } else {
+        Ok(())
+    }
+}
+
+macro_rules! name {
+    ($(#[$doc:meta])* $name:ident, $example:literal, $check:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+        #[serde(try_from = "String")]
+        #[schema(examples($example))]
+        pub struct $name(String);
+
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                let check: fn(&str) -> Result<(), String> = $check;
+                check(&text).map_err(|rule| format!("{} {rule}", quoted(&text)))?;
+                Ok(Self(text))
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                text.to_owned().try_into()
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl Borrow<str> for $name {
+            fn borrow(&self) -> &str {
+                self
+            }
+        }
+
+        impl AsRef<str> for $name {
+            fn as_ref(&self) -> &str {
+                self
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+}
+
+name! {
+    /// A DNS label of at most 40 characters.
+    TenantName, "payment", |text| dns_label(text, 40)
+}
+name! {
+    /// A namespace's whole name in its cluster: a DNS label.
+    NamespaceName, "payment-prod", |text| dns_label(text, 63)
+}
+name! {
+    /// A cluster's name in the configuration: a DNS label.
+    ClusterName, "local", |text| dns_label(text, 63)
+}
+name! {
+    /// A storage profile's name: a DNS label of at most 22 characters, so that `<tenant>-<profile>` is one too.
+    ProfileName, "ssd", |text| dns_label(text, 22)
+}
+name! {
+    /// The value of the cluster's pool label on the pool's nodes.
+    PoolName, "general", label_value
+}
+name! {
+    /// A Kubernetes label's key.
+    LabelKey, "team", label_key
+}
+name! {
+    /// A Kubernetes label's value.
+    LabelValue, "prod", label_value
+}
+name! {
+    /// A user's or a group's name, as the cluster knows it.
+    MemberName, "payment-leads", member
+}
+
+impl Default for PoolName {
+    /// The pool of the nodes that lack the pool label.
+    fn default() -> Self {
+        Self("default".into())
+    }
+}
+
+/// A namespace in a cluster.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub cluster: ClusterName,
+    pub namespace: NamespaceName,
+}

@@ -1,0 +1,172 @@
+//! Kubernetes objects, as Tenantry renders and sees them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use strum::{Display, IntoStaticStr};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{ClusterName, NamespaceName, Place, labels};
+
+pub const QUOTA_NAME: &str = "tenantry";
+pub const LIMITS_NAME: &str = "tenantry";
+pub const DEPLOYER: &str = "deployer";
+/// The name under which Tenantry's writes appear in `managedFields`.
+pub const FIELD_MANAGER: &str = "tenantry";
+
+/// The kinds that Tenantry mirrors, in the order of applying. It only reads volume claims.
+#[derive(
+    Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
+pub enum Kind {
+    Namespace,
+    StorageClass,
+    ResourceQuota,
+    LimitRange,
+    NetworkPolicy,
+    ServiceAccount,
+    RoleBinding,
+    PersistentVolumeClaim,
+}
+
+impl Kind {
+    pub const ALL: [Self; 8] = [
+        Self::Namespace,
+        Self::StorageClass,
+        Self::ResourceQuota,
+        Self::LimitRange,
+        Self::NetworkPolicy,
+        Self::ServiceAccount,
+        Self::RoleBinding,
+        Self::PersistentVolumeClaim,
+    ];
+
+    pub fn api_version(self) -> &'static str {
+        match self {
+            Self::StorageClass => "storage.k8s.io/v1",
+            Self::NetworkPolicy => "networking.k8s.io/v1",
+            Self::RoleBinding => "rbac.authorization.k8s.io/v1",
+            _ => "v1",
+        }
+    }
+
+    /// The top-level fields that are wholly Tenantry's in an object that it owns.
+    pub fn content(self) -> &'static [&'static str] {
+        match self {
+            Self::Namespace | Self::ServiceAccount => &[],
+            Self::RoleBinding => &["roleRef", "subjects"],
+            Self::StorageClass => &[
+                "provisioner",
+                "parameters",
+                "reclaimPolicy",
+                "volumeBindingMode",
+                "allowVolumeExpansion",
+                "mountOptions",
+                "allowedTopologies",
+            ],
+            _ => &["spec"],
+        }
+    }
+}
+
+/// Which object, in which cluster. Keys sort in the order of applying.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+pub struct ObjectKey {
+    pub kind: Kind,
+    pub cluster: ClusterName,
+    pub namespace: Option<NamespaceName>,
+    pub name: String,
+}
+
+impl ObjectKey {
+    /// The namespace that this object is, or is in.
+    pub fn place(&self) -> Option<Place> {
+        let namespace = if self.kind == Kind::Namespace { self.name.parse().ok() } else { self.namespace.clone() };
+        Some(Place { cluster: self.cluster.clone(), namespace: namespace? })
+    }
+
+    pub fn is_in(&self, place: &Place) -> bool {
+        self.cluster == place.cluster && self.namespace.as_ref() == Some(&place.namespace)
+    }
+}
+
+impl fmt::Display for ObjectKey {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "{} {namespace}/{}", self.kind, self.name),
+            None => write!(f, "{} {}", self.kind, self.name),
+        }
+    }
+}
+
+impl Place {
+    pub fn key(&self) -> ObjectKey {
+        let name = self.namespace.to_string();
+        ObjectKey { kind: Kind::Namespace, cluster: self.cluster.clone(), namespace: None, name }
+    }
+
+    pub fn key_of(&self, kind: Kind, name: impl Into<String>) -> ObjectKey {
+        ObjectKey { kind, cluster: self.cluster.clone(), namespace: Some(self.namespace.clone()), name: name.into() }
+    }
+}
+
+/// Objects' bodies, in the order of applying.
+pub type Objects = BTreeMap<ObjectKey, Value>;
+
+/// The metadata of an object's body.
+pub trait Metadata {
+    fn name(&self) -> &str;
+    fn uid(&self) -> Option<&str>;
+    fn version(&self) -> Option<&str>;
+    fn label(&self, key: &str) -> Option<&str>;
+    fn annotation(&self, key: &str) -> Option<&str>;
+    fn is_terminating(&self) -> bool;
+}
+
+impl Metadata for Value {
+    fn name(&self) -> &str {
+        self["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    fn uid(&self) -> Option<&str> {
+        self["metadata"]["uid"].as_str()
+    }
+
+    fn version(&self) -> Option<&str> {
+        self["metadata"]["resourceVersion"].as_str()
+    }
+
+    fn label(&self, key: &str) -> Option<&str> {
+        self["metadata"]["labels"][key].as_str()
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self["metadata"]["annotations"][key].as_str()
+    }
+
+    fn is_terminating(&self) -> bool {
+        !self["metadata"]["deletionTimestamp"].is_null()
+    }
+}
+
+/// The items of a JSON list, or none if it is absent.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The ids that mark an object as made for one tenant by one installation.
+#[derive(Clone, Copy, Debug)]
+pub struct Owner {
+    pub installation: Uuid,
+    pub tenant: Uuid,
+}
+
+impl Owner {
+    pub fn marks(&self, object: &Value) -> bool {
+        let id = |key| object.label(key).and_then(|text| text.parse().ok());
+        id(labels::INSTALLATION) == Some(self.installation) && id(labels::TENANT_ID) == Some(self.tenant)
+    }
+}

@@ -1,0 +1,78 @@
+//! A request, resolved: everything needed to deliver it, and to render it again the same way.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::config::{Blueprint, Dns, NamedRule, StorageProfile};
+use crate::*;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub spec: TenantSpec,
+    pub inputs: Inputs,
+    pub grants: Vec<Grant>,
+    #[serde(with = "pairs")]
+    pub objects: Objects,
+    /// For the namespaces that are only observed, what enforcing would write.
+    #[serde(with = "pairs")]
+    pub withheld: Objects,
+}
+
+impl Target {
+    pub fn place_of(&self, namespace: &NamespaceSpec) -> Option<Place> {
+        self.inputs.place_of(&self.spec, namespace)
+    }
+
+    /// The namespaces whose existing objects may be taken over.
+    pub fn adoptable(&self) -> BTreeSet<Place> {
+        let adopting = self.spec.namespaces.iter().filter(|namespace| namespace.adopt == Some(true));
+        adopting.filter_map(|namespace| self.place_of(namespace)).collect()
+    }
+}
+
+/// What one namespace may request from its pool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    #[serde(flatten)]
+    pub place: Place,
+    pub pool: PoolName,
+    pub amounts: Resources,
+}
+
+/// What a spec named, as it stood when the spec first named it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Inputs {
+    pub default_cluster: Option<ClusterName>,
+    pub blueprints: BTreeMap<String, Blueprint>,
+    pub profiles: BTreeMap<ProfileName, StorageProfile>,
+    pub clusters: BTreeMap<ClusterName, ClusterInputs>,
+    /// The ids of the other tenants that network rules name.
+    pub tenants: BTreeMap<TenantName, Uuid>,
+}
+
+impl Inputs {
+    pub fn place_of(&self, spec: &TenantSpec, namespace: &NamespaceSpec) -> Option<Place> {
+        let cluster = namespace.cluster.as_ref().or(spec.cluster.as_ref()).or(self.default_cluster.as_ref())?;
+        Some(Place { cluster: cluster.clone(), namespace: namespace.name.clone() })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ClusterInputs {
+    pub dns: Dns,
+    pub rules: BTreeMap<String, NamedRule>,
+    pub labels: BTreeMap<LabelKey, LabelValue>,
+    pub annotations: BTreeMap<LabelKey, String>,
+    /// The extended resources of any of the cluster's pools.
+    pub extended: BTreeSet<String>,
+    /// For each pool, the most that one node offers.
+    pub largest_nodes: BTreeMap<PoolName, Resources>,
+    /// The tenants of the namespaces that network rules name.
+    pub owners: BTreeMap<NamespaceName, Option<Uuid>>,
+    /// The tenant's namespaces that came by adoption.
+    pub adopted: BTreeSet<NamespaceName>,
+}

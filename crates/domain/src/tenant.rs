@@ -1,0 +1,76 @@
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::*;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Tenant {
+    pub id: Uuid,
+    pub name: TenantName,
+    /// The newest that was cleared to run, or that of a creation that awaits approval. It can be sent back as it is.
+    pub spec: TenantSpec,
+    pub phase: Phase,
+    /// The number of `spec`, or 0 while the creation awaits approval.
+    pub revision: i32,
+    /// The last revision that was delivered.
+    pub applied_revision: Option<i32>,
+    /// The id of the operation that awaits approval, or else of the last that is under way.
+    pub pending_operation: Option<Uuid>,
+    pub drifted: bool,
+    pub requested_by: String,
+    /// Where each namespace is, and what it is granted.
+    pub namespaces: Vec<NamespaceStatus>,
+    /// What enforcing would refuse in the namespaces whose fences are only observed.
+    pub would_refuse: Vec<Finding>,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+}
+
+/// The entity tag of a tenant at a revision. It differs for a new tenant of the same name.
+pub fn etag(tenant: Uuid, revision: i32) -> String {
+    format!("{revision}-{}", tenant.simple())
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct NamespaceStatus {
+    pub cluster: ClusterName,
+    pub namespace: NamespaceName,
+    pub pool: PoolName,
+    pub amounts: Resources,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Finding {
+    pub cluster: ClusterName,
+    pub namespace: NamespaceName,
+    /// `quota`, `limits`, `pod-security` or `network`.
+    pub fence: String,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Phase {
+    Pending,
+    Provisioning,
+    Ready,
+    Updating,
+    Failed,
+    Deleting,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Revision {
+    pub revision: i32,
+    pub spec: TenantSpec,
+    /// The operation that made it.
+    pub operation: Uuid,
+    pub requested_by: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+}

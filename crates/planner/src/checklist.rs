@@ -1,0 +1,109 @@
+//! Judges what was read back from the cluster.
+
+use std::collections::BTreeSet;
+
+use domain::*;
+use serde_json::Value;
+
+use crate::compare::departures;
+use crate::render::access::subjects;
+use crate::situation::Situation;
+
+/// Kubernetes makes it a moment after the namespace, and refuses every pod until then.
+pub const DEFAULT_ACCOUNT: &str = "default";
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Passed,
+    /// The cluster has yet to do its part.
+    Pending(String),
+    Failed(String),
+}
+
+pub fn verdict(situation: &Situation, key: &ObjectKey) -> Verdict {
+    let Some(written) = situation.written(key) else {
+        return if situation.live.contains_key(key) {
+            Verdict::Passed
+        } else {
+            Verdict::Pending(format!("{key} to be made"))
+        };
+    };
+    let Some(live) = situation.ours(key) else { return Verdict::Failed(format!("{key} is missing")) };
+    let paths: Vec<_> = departures(key.kind, written, live).into_iter().map(|field| field.path).collect();
+    match key.kind {
+        _ if !paths.is_empty() => Verdict::Failed(format!("{key} differs from the plan at {}", paths.join(", "))),
+        Kind::Namespace if live["status"]["phase"] != "Active" => Verdict::Failed(format!("{key} isn't active")),
+        Kind::ResourceQuota if !is_enforced(live) => Verdict::Pending(format!("the quota controller to take up {key}")),
+        _ => Verdict::Passed,
+    }
+}
+
+/// A quota refuses by its status, which the controller copies from the spec.
+fn is_enforced(quota: &Value) -> bool {
+    let amounts = |list: &Value| serde_json::from_value::<Resources>(list.clone()).ok();
+    let keys = |list: &Value| list.as_object().map(|all| all.keys().cloned().collect::<Vec<_>>());
+    let (hard, status) = (&quota["spec"]["hard"], &quota["status"]);
+    amounts(hard) == amounts(&status["hard"])
+        && keys(hard) == keys(&status["hard"])
+        && keys(hard) == keys(&status["used"])
+}
+
+/// One check for each kind among `keys`.
+pub fn checks(situation: &Situation, keys: &BTreeSet<ObjectKey>) -> Vec<Check> {
+    let check = |kind: Kind| {
+        let (name, state) = match kind {
+            Kind::Namespace => ("namespace-active", "active"),
+            Kind::StorageClass => ("storage-classes-as-planned", "as planned"),
+            Kind::ResourceQuota => ("quota-enforced", "enforced"),
+            Kind::LimitRange => ("limits-as-planned", "as planned"),
+            Kind::NetworkPolicy => ("network-policies-as-planned", "as planned"),
+            Kind::ServiceAccount => ("service-accounts-present", "present"),
+            Kind::RoleBinding => ("bindings-as-planned", "as planned"),
+            Kind::PersistentVolumeClaim => return None,
+        };
+        let verdicts: Vec<_> = keys.iter().filter(|key| key.kind == kind).map(|key| verdict(situation, key)).collect();
+        let summary = format!("{} of {} {state}", verdicts.len(), verdicts.len());
+        (!verdicts.is_empty()).then(|| check(name, verdicts, summary))
+    };
+    Kind::ALL.into_iter().filter_map(check).collect()
+}
+
+/// Whether the subjects that `before` had, and the inventory no longer has, are off these bindings.
+pub fn revoked(situation: &Situation, before: &Objects) -> Check {
+    let verdict = |(key, before): (&ObjectKey, &Value)| {
+        let is_in = |binding: Option<&Value>, subject: &Value| {
+            binding.is_some_and(|binding| subjects(binding).contains(subject))
+        };
+        let stays =
+            |subject: &&Value| is_in(situation.live.get(key), subject) && !is_in(situation.written(key), subject);
+        subjects(before).iter().find(stays).map_or(Verdict::Passed, |subject| {
+            Verdict::Failed(format!("{key} was replaced or changed by hand, and still names {}", subject["name"]))
+        })
+    };
+    check("access-revoked", before.iter().map(verdict).collect(), format!("gone from {} bindings", before.len()))
+}
+
+fn check(name: &str, verdicts: Vec<Verdict>, summary: String) -> Check {
+    let fault = |verdict| match verdict {
+        Verdict::Passed => None,
+        Verdict::Pending(what) => Some(format!("waiting for {what}")),
+        Verdict::Failed(what) => Some(what),
+    };
+    let faults: Vec<_> = verdicts.into_iter().filter_map(fault).collect();
+    Check {
+        name: name.into(),
+        passed: faults.is_empty(),
+        detail: if faults.is_empty() { summary } else { faults.join("; ") },
+    }
+}
+
+/// What keeps a namespace from going away.
+pub fn holding(namespace: &Value) -> String {
+    let conditions = items(&namespace["status"]["conditions"]).iter().filter(|condition| condition["status"] == "True");
+    let mut causes: Vec<_> =
+        conditions.filter_map(|condition| condition["message"].as_str().map(String::from)).collect();
+    causes
+        .extend(items(&namespace["metadata"]["finalizers"]).iter().map(|name| format!("it has the finalizer {name}")));
+    let causes = if causes.is_empty() { String::new() } else { format!(": {}", causes.join("; ")) };
+    format!("Namespace {} to finish terminating{causes}", namespace.name())
+}

@@ -1,0 +1,97 @@
+//! The one comparison of objects. It covers all of an object's content, so that an added field counts, but only those
+//! labels and annotations that Tenantry has set or is about to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use domain::*;
+use serde_json::{Map, Value};
+
+const METADATA: [&str; 2] = ["labels", "annotations"];
+
+/// How `before` differs from `after`. `ours` are the bodies whose labels and annotations count.
+pub fn diff(kind: Kind, before: &Value, after: &Value, ours: &[&Value]) -> Vec<Field> {
+    let (mut before, mut after) = (flatten(kind, before, ours), flatten(kind, after, ours));
+    let paths: BTreeSet<String> = before.keys().chain(after.keys()).cloned().collect();
+    let field = |path: String| {
+        let (before, after) = (before.remove(&path).unwrap_or_default(), after.remove(&path).unwrap_or_default());
+        (before != after).then_some(Field { path, before, after })
+    };
+    paths.into_iter().filter_map(field).collect()
+}
+
+/// How a live object departs from the body that was written.
+pub fn departures(kind: Kind, written: &Value, live: &Value) -> Vec<Field> {
+    diff(kind, written, live, &[written])
+}
+
+/// Whether Kubernetes refuses to change this field.
+pub fn is_fixed(kind: Kind, field: &Field) -> bool {
+    let fixed: &[&str] = match kind {
+        Kind::StorageClass => &["/provisioner", "/parameters", "/reclaimPolicy", "/volumeBindingMode"],
+        Kind::RoleBinding => &["/roleRef"],
+        Kind::ResourceQuota => &["/spec/scopes"],
+        _ => &[],
+    };
+    fixed.iter().any(|prefix| field.path.starts_with(prefix))
+}
+
+/// The live object with `wanted`'s content. Other people's metadata stays, and so does the resource version.
+pub fn overwritten(kind: Kind, live: &Value, written: Option<&Value>, wanted: &Value) -> Value {
+    let mut object = live.clone();
+    for field in kind.content() {
+        object[field] = wanted[field].clone();
+    }
+    for map in METADATA {
+        let mut entries = live["metadata"][map].as_object().cloned().unwrap_or_default();
+        entries.retain(|key, _| written.is_none_or(|written| written["metadata"][map].get(key).is_none()));
+        entries.extend(wanted["metadata"][map].as_object().cloned().unwrap_or_default());
+        object["metadata"][map] = entries.into();
+    }
+    object
+}
+
+/// The object without the labels and annotations that mark it as Tenantry's.
+pub fn unmarked(object: &Value) -> Value {
+    let mut object = object.clone();
+    for map in METADATA {
+        if let Some(entries) = object["metadata"].get_mut(map).and_then(Value::as_object_mut) {
+            entries.retain(|key, _| !key.starts_with(labels::PREFIX));
+        }
+    }
+    object
+}
+
+fn flatten(kind: Kind, object: &Value, ours: &[&Value]) -> BTreeMap<String, Value> {
+    let mut flat = BTreeMap::new();
+    for map in METADATA {
+        for key in ours.iter().filter_map(|body| body["metadata"][map].as_object()).flat_map(Map::keys) {
+            flat.insert(pointer(&format!("/metadata/{map}"), key), object["metadata"][map][key].clone());
+        }
+    }
+    for field in kind.content() {
+        descend(kind, format!("/{field}"), &object[field], &mut flat);
+    }
+    flat
+}
+
+fn descend(kind: Kind, path: String, value: &Value, flat: &mut BTreeMap<String, Value>) {
+    let leaf = match value {
+        Value::Object(fields) => {
+            return fields.iter().for_each(|(key, inner)| descend(kind, pointer(&path, key), inner, flat));
+        }
+        Value::Array(list) if kind == Kind::LimitRange || list.is_empty() => {
+            return list.iter().enumerate().for_each(|(at, inner)| descend(kind, format!("{path}/{at}"), inner, flat));
+        }
+        // The order of subjects, rules and policy types means nothing.
+        Value::Array(list) if kind != Kind::StorageClass => {
+            let mut list = list.clone();
+            list.sort_by_cached_key(Value::to_string);
+            list.into()
+        }
+        Value::String(text) if matches!(kind, Kind::ResourceQuota | Kind::LimitRange) => {
+            text.parse::<Quantity>().map_or(text.clone(), |amount| amount.spell(&path)).into()
+        }
+        other => other.clone(),
+    };
+    flat.insert(path, leaf);
+}

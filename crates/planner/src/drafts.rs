@@ -1,0 +1,115 @@
+//! Drafts the requests that would adopt existing namespaces.
+
+use std::collections::BTreeMap;
+
+use domain::*;
+use serde_json::{Value, json};
+
+use crate::render::access::identities;
+
+/// A namespace that no tenant has.
+pub struct Candidate {
+    pub namespace: Value,
+    /// Its quotas, bindings and volume claims.
+    pub objects: Vec<(Kind, Value)>,
+    pub usage: BTreeMap<PoolName, Resources>,
+}
+
+pub struct Drafting<'a> {
+    pub cluster: &'a ClusterName,
+    /// The label whose value names the tenant. A namespace without it becomes a tenant of its own.
+    pub group_by: Option<&'a str>,
+    /// For a tenant none of whose namespaces has a `cost-center` label.
+    pub cost_center: &'a str,
+    /// For a namespace with no pods.
+    pub pool: &'a PoolName,
+}
+
+impl Drafting<'_> {
+    pub fn drafts(&self, candidates: &[Candidate]) -> Vec<Value> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for candidate in candidates {
+            let label = self.group_by.and_then(|key| candidate.namespace.label(key)).filter(|value| !value.is_empty());
+            let name = label.unwrap_or(candidate.namespace.name()).to_lowercase().replace(['.', '_'], "-");
+            groups
+                .entry(name.chars().take(40).collect::<String>().trim_end_matches('-').to_owned())
+                .or_default()
+                .push(candidate);
+        }
+        let tenant = |(name, group): (String, Vec<&Candidate>)| {
+            let cost_center = group.iter().find_map(|candidate| label(candidate, labels::COST_CENTER));
+            json!({
+                "name": name,
+                "costCenter": cost_center.unwrap_or(self.cost_center),
+                "cluster": self.cluster,
+                "members": [],
+                "namespaces": group.into_iter().map(|candidate| self.namespace(candidate)).collect::<Value>(),
+            })
+        };
+        groups.into_iter().map(tenant).collect()
+    }
+
+    fn namespace(&self, candidate: &Candidate) -> Value {
+        let busiest = candidate.usage.iter().max_by_key(|(_, used)| (used.get(CPU), used.get(PODS)));
+        json!({
+            "name": candidate.namespace.name(),
+            "env": label(candidate, labels::ENV).unwrap_or("unknown"),
+            "pool": busiest.map_or(self.pool, |(pool, _)| pool),
+            "adopt": true,
+            "podSecurity": label(candidate, labels::POD_SECURITY),
+            "quota": quota(candidate),
+            "members": members(candidate),
+        })
+    }
+}
+
+fn label<'a>(candidate: &'a Candidate, key: &str) -> Option<&'a str> {
+    candidate.namespace.label(key).filter(|value| !value.is_empty())
+}
+
+fn of_kind(candidate: &Candidate, kind: Kind) -> impl Iterator<Item = &Value> {
+    candidate.objects.iter().filter(move |(other, _)| *other == kind).map(|(_, object)| object)
+}
+
+/// The quota that it has, or else 1.3 times what it uses.
+fn quota(candidate: &Candidate) -> Value {
+    let used: Resources = candidate.usage.values().sum();
+    let least = [(CPU, Quantity::from_millis(100)), (MEMORY, Quantity::whole(128 << 20)), (PODS, Quantity::whole(1))];
+    let size = |resource: &str, least: Quantity| {
+        let unscoped = of_kind(candidate, Kind::ResourceQuota)
+            .filter(|quota| quota["spec"].as_object().is_some_and(|spec| spec.len() == 1));
+        let given = unscoped.flat_map(|quota| {
+            [resource.into(), format!("requests.{resource}")].map(|key: String| &quota["spec"]["hard"][key])
+        });
+        let given = given.filter_map(|amount| amount.as_str()?.parse::<Quantity>().ok()).min();
+        let steps = (used.get(resource).percent(130).millis() + least.millis() - 1) / least.millis();
+        given.unwrap_or(Quantity::from_millis(steps.max(1) * least.millis())).max(used.get(resource)).spell(resource)
+    };
+    let mut quota: Value = least.into_iter().map(|(resource, least)| (resource, size(resource, least))).collect();
+    for (resource, _) in used.iter().filter(|(resource, _)| is_extended(resource)) {
+        quota["extended"][resource] = size(resource, Quantity::whole(1)).into();
+    }
+    let claims = of_kind(candidate, Kind::PersistentVolumeClaim);
+    let sizes: Vec<Quantity> =
+        claims.filter_map(|claim| claim["spec"]["resources"]["requests"]["storage"].as_str()?.parse().ok()).collect();
+    if !sizes.is_empty() {
+        quota["persistentVolumeClaims"] = sizes.len().into();
+        quota["storage"] = sizes.into_iter().sum::<Quantity>().max(Quantity::MEBI).spell("storage").into();
+    }
+    quota
+}
+
+/// Those bound to a standard role there, each with the widest that they have. Nobody gains a namespace by this.
+fn members(candidate: &Candidate) -> Vec<Member> {
+    let mut roles = BTreeMap::new();
+    for (role, standard) in MemberRole::ALL.into_iter().zip(["admin", "edit", "view"]) {
+        let grants = |binding: &&Value| {
+            let bound = &binding["roleRef"];
+            bound["kind"] == "ClusterRole" && (bound["name"] == standard || bound["name"] == role.object_name())
+        };
+        for who in of_kind(candidate, Kind::RoleBinding).filter(grants).flat_map(identities) {
+            roles.entry(who).or_insert(role);
+        }
+    }
+    roles.into_iter().map(|(Identity { kind, name }, role)| Member { kind, name, role }).collect()
+}

@@ -1,0 +1,27 @@
+//! Decides everything and does nothing: renders requests, compares objects, and judges plans. There is no I/O here.
+
+pub mod accept;
+pub mod capacity;
+pub mod checklist;
+mod compare;
+pub mod drafts;
+mod drift;
+mod inputs;
+mod plan;
+pub mod rehearsal;
+mod render;
+mod resolve;
+pub mod revocation;
+pub mod rules;
+mod situation;
+mod sizing;
+mod steps;
+pub mod supply;
+mod warnings;
+
+pub use inputs::{Platform, peers};
+pub use plan::{Aim, Obstacle, Planned, digest};
+pub use render::access::identities;
+pub use resolve::{Past, resolve};
+pub use situation::Situation;
+pub use steps::{Step, Wave, Write};

@@ -1,0 +1,207 @@
+//! A plan is the target against the inventory. The live objects say how each change has to be made.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use domain::*;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use crate::compare::{departures, diff, is_fixed, unmarked};
+use crate::render::access::{narrowed, subjects};
+use crate::situation::Situation;
+
+/// What an operation sets out to do.
+#[derive(Clone, Copy, Debug)]
+pub enum Aim<'a> {
+    Deliver(&'a Target),
+    /// Only take away the access that the target doesn't have, and leave all else as it is.
+    Revoke(&'a Target),
+    /// Make the objects as they were written: these, or all.
+    Repair(Option<&'a BTreeSet<ObjectKey>>),
+    Delete,
+    Release,
+}
+
+#[derive(Debug)]
+pub struct Planned<'a> {
+    pub aim: Aim<'a>,
+    /// What the inventory should hold afterwards.
+    pub wanted: Objects,
+    /// In the order of applying.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Debug)]
+pub enum Obstacle {
+    Foreign(ObjectKey),
+    Terminating(ObjectKey),
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Foreign(key) if key.kind == Kind::Namespace => write!(
+                f,
+                "{key} exists in cluster {} and isn't this tenant's; choose another name, or set `adopt: true`",
+                key.cluster
+            ),
+            Self::Foreign(key) => write!(f, "{key} exists in cluster {} and isn't this tenant's", key.cluster),
+            Self::Terminating(key) => write!(f, "{key} is still terminating in cluster {}", key.cluster),
+        }
+    }
+}
+
+impl Situation {
+    pub fn wanted(&self, aim: Aim) -> Objects {
+        let written = self.inventory.iter().filter_map(|(key, entry)| Some((key.clone(), entry.body.as_ref()?)));
+        let kept = |(key, body): (ObjectKey, &Value), target: &Target| {
+            if key.kind != Kind::RoleBinding {
+                return Some((key, body.clone()));
+            }
+            let allowed = subjects(target.objects.get(&key)?);
+            Some((key, narrowed(body, |subject| allowed.contains(subject))))
+                .filter(|(_, kept)| !subjects(kept).is_empty())
+        };
+        match aim {
+            Aim::Deliver(target) => target.objects.clone(),
+            Aim::Revoke(target) => written.filter_map(|object| kept(object, target)).collect(),
+            Aim::Repair(_) => written.map(|(key, body)| (key, body.clone())).collect(),
+            Aim::Release => written.map(|(key, body)| (key, unmarked(body))).collect(),
+            Aim::Delete => Objects::new(),
+        }
+    }
+
+    /// The objects that `aim` is about: those that [`Situation::plan`] needs to find in `live`, with their namespaces.
+    pub fn concerned(&self, aim: Aim, wanted: &Objects) -> BTreeSet<ObjectKey> {
+        let is_concerned = |key: &&ObjectKey| match aim {
+            Aim::Repair(only) => only.is_none_or(|only| only.contains(key)),
+            _ => {
+                self.written(key) != wanted.get(key)
+                    || self.inventory.get(key).is_some_and(|entry| entry.intent.is_some())
+            }
+        };
+        wanted.keys().chain(self.inventory.keys()).filter(is_concerned).cloned().collect()
+    }
+
+    pub fn plan<'a>(&self, aim: Aim<'a>) -> Result<Planned<'a>, Vec<Obstacle>> {
+        let wanted = self.wanted(aim);
+        let mut keys = self.concerned(aim, &wanted);
+        let (mut changes, mut obstacles) = (Vec::new(), Vec::new());
+        if matches!(aim, Aim::Deliver(_) | Aim::Repair(_)) {
+            let places: BTreeSet<_> =
+                keys.iter().filter(|key| wanted.contains_key(key)).filter_map(ObjectKey::place).collect();
+            for place in places {
+                let namespace = place.key();
+                match self.live.get(&namespace) {
+                    Some(live) if live.is_terminating() => obstacles.push(Obstacle::Terminating(namespace)),
+                    Some(live) if self.ours(&namespace).is_none() && !self.may_adopt(aim, &namespace, live) => {
+                        obstacles.push(Obstacle::Foreign(namespace));
+                    }
+                    Some(_) if self.ours(&namespace).is_some() => continue,
+                    _ => keys.extend(wanted.keys().filter(|key| key.is_in(&place)).cloned().chain([namespace])),
+                }
+            }
+        }
+        if !obstacles.is_empty() {
+            return Err(obstacles);
+        }
+        for key in &keys {
+            match (aim, wanted.get(key)) {
+                (Aim::Revoke(_) | Aim::Release, body) => changes.extend(self.trim(key, body)),
+                (_, None) => changes.push(self.delete(key, &wanted)),
+                (_, Some(body)) => match self.write(aim, key, body) {
+                    Ok(change) => changes.extend(change),
+                    // A repair mends what it can; the stranger stays, and stays reported.
+                    Err(_) if matches!(aim, Aim::Repair(_)) => {}
+                    Err(obstacle) => obstacles.push(obstacle),
+                },
+            }
+        }
+        if obstacles.is_empty() { Ok(Planned { aim, wanted, changes }) } else { Err(obstacles) }
+    }
+
+    fn may_adopt(&self, aim: Aim, key: &ObjectKey, live: &Value) -> bool {
+        let Aim::Deliver(target) = aim else { return false };
+        let installation = self.owner.installation.to_string();
+        let asked = |place: &Place| key.place().map_or(place.cluster == key.cluster, |own| own == *place);
+        live.label(labels::INSTALLATION).is_none_or(|id| id == installation) && target.adoptable().iter().any(asked)
+    }
+
+    /// A change that takes something off an object, whatever else was done to it by hand.
+    fn trim(&self, key: &ObjectKey, wanted: Option<&Value>) -> Option<Change> {
+        let written = self.written(key)?;
+        let action = if wanted.is_some() { Action::Update } else { Action::Delete };
+        let fields = wanted.map(|wanted| departures(key.kind, written, wanted));
+        (fields != Some(Vec::new())).then(|| Change::new(action, key, fields.unwrap_or_default()))
+    }
+
+    fn delete(&self, key: &ObjectKey, wanted: &Objects) -> Change {
+        let mut change = Change::new(Action::Delete, key, Vec::new());
+        let Some((written, live)) = self.written(key).zip(self.ours(key)) else { return change };
+        match key.place() {
+            Some(place) if key.kind == Kind::Namespace => {
+                change.uid = live.uid().map(Into::into);
+                change.volume_claims = self.volume_claims(&place);
+                change.pods = self.pods.get(&place).cloned().unwrap_or_default();
+            }
+            Some(place) if wanted.contains_key(&place.key()) => {
+                change.fields = diff(key.kind, live, written, &[written]);
+                change.overwrites = !change.fields.is_empty();
+            }
+            _ => {}
+        }
+        change
+    }
+
+    fn write(&self, aim: Aim, key: &ObjectKey, wanted: &Value) -> Result<Option<Change>, Obstacle> {
+        let written = self.written(key);
+        let Some(live) = self.live.get(key) else {
+            return Ok(Some(Change { overwrites: written.is_some(), ..Change::new(Action::Create, key, Vec::new()) }));
+        };
+        let ours: Vec<_> = written.into_iter().chain([wanted]).collect();
+        let fields = diff(key.kind, live, wanted, &ours);
+        let replaces = fields.iter().any(|field| is_fixed(key.kind, field));
+        let mut change = Change::new(if replaces { Action::Replace } else { Action::Update }, key, fields);
+        match written.filter(|_| self.ours(key).is_some()) {
+            // The cluster has it already, as when a hot fix is accepted. The plan still shows how the record changes.
+            Some(written) if change.fields.is_empty() => change.fields = diff(key.kind, written, wanted, &ours),
+            Some(written) => {
+                let by_hand = diff(key.kind, written, live, &ours);
+                change.overwrites =
+                    by_hand.iter().any(|edit| change.fields.iter().any(|field| field.path == edit.path));
+            }
+            None if replaces || !self.may_adopt(aim, key, live) => return Err(Obstacle::Foreign(key.clone())),
+            None => {
+                change.adopts = true;
+                change.uid = live.uid().map(Into::into);
+                let place = key.place().filter(|_| key.kind == Kind::Namespace);
+                change.volume_claims = place.map(|place| self.volume_claims(&place)).unwrap_or_default();
+            }
+        }
+        Ok((change.adopts || !change.fields.is_empty()).then_some(change))
+    }
+
+    fn volume_claims(&self, place: &Place) -> Vec<VolumeClaim> {
+        let text = |value: &Value| value.as_str().map(String::from);
+        let summary = |(key, claim): (&ObjectKey, &Value)| VolumeClaim {
+            name: key.name.clone(),
+            uid: claim.uid().unwrap_or_default().into(),
+            storage_class: text(&claim["spec"]["storageClassName"]),
+            size: text(&claim["spec"]["resources"]["requests"]["storage"]),
+        };
+        self.inside(place, Kind::PersistentVolumeClaim).map(summary).collect()
+    }
+}
+
+/// Covers the tenant, the target and each change with the UIDs in it. It leaves out pods, sizes and warnings.
+pub fn digest(tenant: Uuid, kind: OperationKind, target: Option<&Target>, changes: &[Change]) -> String {
+    let essence = |change: &Change| {
+        let claims: Vec<_> = change.volume_claims.iter().map(|claim| &claim.uid).collect();
+        json!([change.action, change.key, change.fields, change.overwrites, change.adopts, change.uid, claims])
+    };
+    let covered = (tenant, kind, target, changes.iter().map(essence).collect::<Vec<_>>());
+    let hash = Sha256::digest(serde_json::to_vec(&covered).unwrap_or_default());
+    hash.iter().fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
+}

@@ -1,0 +1,49 @@
+use std::collections::BTreeSet;
+
+use domain::*;
+use serde_json::{Value, json};
+
+use super::Renderer;
+use crate::resolve::Settled;
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+impl Renderer<'_> {
+    /// `deployer` with its binding, and a binding for each role that has members.
+    pub(super) fn access(&self, Settled { spec, place, .. }: &Settled) -> Vec<(ObjectKey, Value)> {
+        let binding = |name: String, role: MemberRole, subjects: Vec<Value>| {
+            let role = json!({"apiGroup": RBAC, "kind": "ClusterRole", "name": role.object_name()});
+            self.object(place.key_of(Kind::RoleBinding, name), json!({"roleRef": role, "subjects": subjects}))
+        };
+        let deployer = json!({"kind": "ServiceAccount", "name": DEPLOYER, "namespace": place.namespace});
+        let mut objects = vec![
+            self.object(place.key_of(Kind::ServiceAccount, DEPLOYER), json!({})),
+            binding(format!("tenantry-{DEPLOYER}"), MemberRole::Admin, vec![deployer]),
+        ];
+        for role in MemberRole::ALL {
+            let holders = self.spec.members.iter().chain(&spec.members).filter(|member| member.role == role);
+            let holders: BTreeSet<_> = holders.map(Member::identity).collect();
+            if !holders.is_empty() {
+                let subject = |Identity { kind, name }| json!({"apiGroup": RBAC, "kind": kind, "name": name});
+                objects.push(binding(role.object_name(), role, holders.into_iter().map(subject).collect()));
+            }
+        }
+        objects
+    }
+}
+
+pub fn subjects(binding: &Value) -> &[Value] {
+    items(&binding["subjects"])
+}
+
+/// The people and groups among a binding's subjects.
+pub fn identities(binding: &Value) -> BTreeSet<Identity> {
+    subjects(binding).iter().filter_map(|subject| serde_json::from_value(subject.clone()).ok()).collect()
+}
+
+/// The binding with only the subjects that `keep` accepts.
+pub fn narrowed(binding: &Value, keep: impl Fn(&Value) -> bool) -> Value {
+    let mut narrowed = binding.clone();
+    narrowed["subjects"] = subjects(binding).iter().filter(|subject| keep(subject)).cloned().collect();
+    narrowed
+}

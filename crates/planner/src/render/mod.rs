@@ -1,0 +1,117 @@
+//! The Kubernetes objects of a tenant, spelled as the API server stores them.
+
+pub mod access;
+pub mod network;
+
+use std::collections::BTreeMap;
+
+use domain::*;
+use serde_json::{Value, json};
+
+use crate::resolve::Settled;
+
+pub(crate) struct Renderer<'a> {
+    pub owner: Owner,
+    pub spec: &'a TenantSpec,
+    pub inputs: &'a Inputs,
+}
+
+impl Renderer<'_> {
+    /// The objects to deliver, and those withheld from the namespaces that are only observed.
+    pub fn render(&self, namespaces: &[Settled]) -> (Objects, Objects) {
+        let (mut objects, mut withheld) = (Objects::new(), Objects::new());
+        for namespace in namespaces {
+            objects.extend(self.storage_classes(&namespace.place.cluster));
+            objects.extend([self.namespace(namespace, namespace.fences)]);
+            objects.extend(self.access(namespace));
+            let fenced = if namespace.fences == Fences::Enforce { &mut objects } else { &mut withheld };
+            fenced.extend([self.namespace(namespace, Fences::Enforce), self.quota(namespace), self.limits(namespace)]);
+            fenced.extend(self.network_policies(namespace));
+        }
+        (objects, withheld)
+    }
+
+    fn object(&self, key: ObjectKey, content: Value) -> (ObjectKey, Value) {
+        let mut body = json!({
+            "apiVersion": key.kind.api_version(),
+            "kind": key.kind,
+            "metadata": {
+                "name": key.name,
+                "labels": {
+                    labels::INSTALLATION: self.owner.installation,
+                    labels::TENANT_ID: self.owner.tenant,
+                    labels::TENANT_NAME: self.spec.name,
+                },
+            },
+        });
+        // Merging drops the nulls, which stand for fields that are left out.
+        json_patch::merge(&mut body, &json!({"metadata": {"namespace": key.namespace}}));
+        json_patch::merge(&mut body, &content);
+        (key, body)
+    }
+
+    fn cluster(&self, namespace: &Settled) -> &ClusterInputs {
+        &self.inputs.clusters[&namespace.place.cluster]
+    }
+
+    fn namespace(&self, namespace: &Settled, fences: Fences) -> (ObjectKey, Value) {
+        let mut metadata = json!({"labels": self.spec.labels.clone().unwrap_or_default()});
+        let own = json!({
+            labels::TENANT: self.spec.name,
+            labels::COST_CENTER: self.spec.cost_center,
+            labels::ENV: namespace.spec.env,
+            labels::POOL: namespace.pool,
+            labels::FENCES: fences,
+        });
+        json_patch::merge(&mut metadata["labels"], &own);
+        // The cluster's own labels and annotations can switch on injectors and the like, so they wait with the fences.
+        if fences == Fences::Enforce {
+            let cluster = self.cluster(namespace);
+            let enforced = json!({
+                labels::POD_SECURITY: namespace.spec.pod_security.unwrap_or_default(),
+                labels::NODE_PORTS: (!namespace.sizing.has_node_ports).then_some("deny"),
+            });
+            json_patch::merge(&mut metadata["labels"], &enforced);
+            json_patch::merge(&mut metadata["labels"], &json!(cluster.labels));
+            metadata["annotations"] = json!(Some(&cluster.annotations).filter(|all| !all.is_empty()));
+        }
+        self.object(namespace.place.key(), json!({"metadata": metadata}))
+    }
+
+    fn storage_classes(&self, cluster: &ClusterName) -> impl Iterator<Item = (ObjectKey, Value)> {
+        let own = self.inputs.profiles.iter().filter(|(_, profile)| profile.existing_class.is_none());
+        own.map(|(name, profile)| {
+            let name = profile.class_name(&self.spec.name, name);
+            let parameters = profile.parameters_for(&self.spec.name, &self.spec.cost_center);
+            let content = json!({
+                "provisioner": profile.provisioner,
+                "parameters": Some(parameters).filter(|all| !all.is_empty()),
+                "reclaimPolicy": profile.reclaim_policy.unwrap_or_default(),
+                "volumeBindingMode": profile.volume_binding_mode.unwrap_or_default(),
+                "allowVolumeExpansion": profile.allow_volume_expansion.unwrap_or(true),
+                "mountOptions": profile.mount_options.as_ref().filter(|all| !all.is_empty()),
+            });
+            self.object(
+                ObjectKey { kind: Kind::StorageClass, cluster: cluster.clone(), namespace: None, name },
+                content,
+            )
+        })
+    }
+
+    fn quota(&self, namespace: &Settled) -> (ObjectKey, Value) {
+        let extended = self.cluster(namespace).extended.iter();
+        let mut hard: BTreeMap<_, _> = extended.map(|name| (format!("requests.{name}"), "0".into())).collect();
+        hard.extend(BTreeMap::from(namespace.sizing.hard.clone()));
+        self.object(namespace.place.key_of(Kind::ResourceQuota, QUOTA_NAME), json!({"spec": {"hard": hard}}))
+    }
+
+    fn limits(&self, Settled { sizing, place, .. }: &Settled) -> (ObjectKey, Value) {
+        let container = json!({
+            "type": "Container",
+            "max": sizing.max,
+            "default": sizing.default,
+            "defaultRequest": sizing.default_request,
+        });
+        self.object(place.key_of(Kind::LimitRange, LIMITS_NAME), json!({"spec": {"limits": [container]}}))
+    }
+}

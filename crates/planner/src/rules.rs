@@ -1,0 +1,141 @@
+//! What needs an approval, and whether a new plan stays within the one that was cleared.
+
+use domain::config::{Config, FreeEgress};
+use domain::*;
+use serde_json::Value;
+
+use crate::plan::Planned;
+use crate::render::network::REQUESTED;
+use crate::situation::Situation;
+use crate::sizing::{LOAD_BALANCERS, NODE_PORTS};
+
+pub struct Judge<'a> {
+    pub config: &'a Config,
+    pub situation: &'a Situation,
+    pub planned: &'a Planned<'a>,
+    pub kind: OperationKind,
+    /// Whether a `platform-admin` asked.
+    pub privileged: bool,
+    /// Whether the tenant's `driftPolicy` is `repair`.
+    pub repairs_drift: bool,
+    pub now: Timestamp,
+}
+
+impl Judge<'_> {
+    /// Why these changes need an approval.
+    pub fn reasons<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Vec<String> {
+        let mut reasons = match self.kind {
+            OperationKind::Delete => vec!["deletes the tenant".into()],
+            OperationKind::Release => return vec!["releases the tenant from management".into()],
+            _ => Vec::new(),
+        };
+        for change in changes {
+            let key = &change.key;
+            if change.destroys() {
+                reasons.push(format!("deletes {key}"));
+            }
+            if change.adopts {
+                reasons.push(format!("adopts {key}"));
+            }
+            if change.action == Action::Replace && key.kind == Kind::StorageClass {
+                reasons.push(format!("replaces {key}"));
+            }
+            if change.overwrites && !self.may_overwrite(key) {
+                reasons.push(format!("overwrites a change that was made by hand to {key}"));
+            }
+            let before = self.situation.written(key).unwrap_or(&Value::Null);
+            match (key.kind, self.planned.wanted.get(key)) {
+                (Kind::Namespace, Some(after)) => reasons.extend(namespace(change, before, after)),
+                (Kind::ResourceQuota, Some(after)) => reasons.extend(self.quota(key, before, after)),
+                (Kind::NetworkPolicy, Some(after)) if key.name == REQUESTED => {
+                    reasons.extend(self.egress(key, before, after))
+                }
+                _ => {}
+            }
+        }
+        reasons
+    }
+
+    /// The changes that go beyond `cleared`.
+    pub fn beyond(&self, cleared: &Plan) -> Vec<&Change> {
+        let is_within = |change: &Change| {
+            let overwrites = change.overwrites && !self.may_overwrite(&change.key);
+            // Who is bound follows from the target, and a revocation may have narrowed that since.
+            if change.key.kind == Kind::RoleBinding && !overwrites && !change.adopts {
+                return true;
+            }
+            let Some(known) = cleared.changes.iter().find(|known| known.key == change.key) else { return false };
+            let same_action = change.action == known.action && (known.overwrites || !overwrites);
+            let resumes = change.action == Action::Create && known.action == Action::Replace;
+            (same_action || resumes)
+                && (known.adopts || !change.adopts)
+                && (known.uid.is_none() || change.uid.is_none() || known.uid == change.uid)
+                && change.volume_claims.iter().all(|claim| known.volume_claims.iter().any(|seen| seen.uid == claim.uid))
+                && change.fields.iter().all(|field| known.fields.contains(field))
+        };
+        self.planned.changes.iter().filter(|change| !is_within(change)).collect()
+    }
+
+    fn may_overwrite(&self, key: &ObjectKey) -> bool {
+        let is_paused = key.place().is_some_and(|place| self.situation.paused_until(&place, self.now).is_some());
+        (self.privileged && self.kind == OperationKind::Repair) || (self.repairs_drift && !is_paused)
+    }
+
+    fn quota(&self, key: &ObjectKey, before: &Value, after: &Value) -> Vec<String> {
+        let amount = |quota: &Value, name: &str| quota["spec"]["hard"][name].as_str()?.parse::<Quantity>().ok();
+        let names = after["spec"]["hard"].as_object().into_iter().flat_map(|hard| hard.keys());
+        let reason = |name: &String| {
+            let (was, now) = (amount(before, name), amount(after, name)?);
+            let change = format!("{name} of {key} from {} to {}", was.unwrap_or_default().spell(name), now.spell(name));
+            let exposes = [LOAD_BALANCERS, NODE_PORTS].contains(&name.as_str()) && now > was.unwrap_or_default();
+            match was {
+                Some(was) if now < was => Some(format!("shrinks {change}")),
+                _ if exposes && !self.privileged => Some(format!("adds load balancers or node ports: {change}")),
+                _ => None,
+            }
+        };
+        names.filter_map(reason).collect()
+    }
+
+    fn egress(&self, key: &ObjectKey, before: &Value, after: &Value) -> Vec<String> {
+        let free =
+            self.config.clusters.get(&key.cluster).map(|cluster| cluster.free_egress.clone()).unwrap_or_default();
+        let added =
+            items(&after["spec"]["egress"]).iter().filter(|rule| !items(&before["spec"]["egress"]).contains(rule));
+        let guarded = added.flat_map(|rule| items(&rule["to"])).filter_map(|peer| guarded(peer, &free));
+        guarded
+            .map(|peer| format!("opens egress from {} to {peer}", key.namespace.as_deref().unwrap_or_default()))
+            .collect()
+    }
+}
+
+/// Names a peer unless it is a tenant's or is listed as free.
+fn guarded(peer: &Value, free: &FreeEgress) -> Option<String> {
+    if let Ok(Cidr(range)) = serde_json::from_value(peer["ipBlock"]["cidr"].clone()) {
+        return (!free.cidrs.iter().any(|free| free.0.contains(&range))).then(|| range.to_string());
+    }
+    let selects = &peer["namespaceSelector"]["matchLabels"];
+    let name = selects[labels::NAMESPACE_NAME].as_str().unwrap_or_default();
+    let is_free = selects[labels::TENANT_ID].is_string() || free.namespaces.iter().any(|free| **free == *name);
+    (!is_free).then(|| format!("the namespace {name}"))
+}
+
+fn namespace(change: &Change, before: &Value, after: &Value) -> Vec<String> {
+    let (key, mut reasons) = (&change.key, Vec::new());
+    if let Some((from, to)) = before.label(labels::POOL).zip(after.label(labels::POOL)).filter(|(from, to)| from != to)
+    {
+        reasons.push(format!("moves {key} from the pool {from} to {to}"));
+    }
+    let observes = |body: &Value| body.label(labels::FENCES) == Some("observe");
+    if observes(after) && !observes(before) && !change.adopts {
+        reasons.push(format!("loosens the fences of {key} to observe"));
+    }
+    let level = |label: Option<&str>| label?.parse::<PodSecurity>().ok();
+    let path = pointer("/metadata/labels", labels::POD_SECURITY);
+    let live = change.fields.iter().find(|field| field.path == path).and_then(|field| field.before.as_str());
+    let was = level(before.label(labels::POD_SECURITY).or(live)).unwrap_or_default();
+    if let Some(now) = level(after.label(labels::POD_SECURITY)).filter(|now| *now > was) {
+        reasons.push(format!("loosens Pod Security of {key} from {was} to {now}"));
+    }
+    reasons
+}

@@ -1,0 +1,95 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use domain::*;
+use serde_json::Value;
+
+use crate::compare::departures;
+
+/// What Tenantry has written for a tenant, beside what the cluster holds.
+#[derive(Clone, Debug)]
+pub struct Situation {
+    pub owner: Owner,
+    pub inventory: Inventory,
+    /// From the mirror, or from the cluster itself. What isn't here is taken not to exist.
+    pub live: Objects,
+    pub pods: BTreeMap<Place, Vec<String>>,
+}
+
+impl Situation {
+    pub fn new(owner: Owner, inventory: Inventory) -> Self {
+        Self { owner, inventory, live: Objects::new(), pods: BTreeMap::new() }
+    }
+
+    pub fn written(&self, key: &ObjectKey) -> Option<&Value> {
+        self.inventory.get(key)?.body.as_ref()
+    }
+
+    /// The live object, if it is the tenant's.
+    pub fn ours(&self, key: &ObjectKey) -> Option<&Value> {
+        self.live.get(key).filter(|live| self.inventory.get(key).is_some_and(|entry| entry.owns(live)))
+    }
+
+    pub fn namespaces(&self) -> BTreeSet<Place> {
+        self.inventory.keys().filter(|key| key.kind == Kind::Namespace).filter_map(ObjectKey::place).collect()
+    }
+
+    /// The live objects of one kind in a namespace, whoever owns them.
+    pub fn inside<'a>(&'a self, place: &'a Place, kind: Kind) -> impl Iterator<Item = (&'a ObjectKey, &'a Value)> {
+        self.live.range(place.key_of(kind, "")..).take_while(move |(key, _)| key.kind == kind && key.is_in(place))
+    }
+
+    /// Finds out which of the interrupted writes landed. `live` must hold the objects that have an intent.
+    pub fn recover(&mut self) {
+        let mut gone = Vec::new();
+        self.inventory.retain(|key, entry| {
+            let live = self.live.get(key);
+            let is_ours = live.is_some_and(|live| entry.owns(live));
+            let landed = match (entry.intent.take(), live) {
+                (Some(Intent::Create(body)), Some(live)) if !is_ours && self.owner.marks(live) => Some(body),
+                (Some(Intent::Adopt(body, uid)), Some(live)) if live.uid() == Some(&uid) && self.owner.marks(live) => {
+                    Some(body)
+                }
+                (Some(Intent::Update(body)), Some(live)) if is_ours && departures(key.kind, &body, live).is_empty() => {
+                    Some(body)
+                }
+                (Some(Intent::Delete), Some(live)) if is_ours => {
+                    entry.intent = live.is_terminating().then_some(Intent::Delete);
+                    None
+                }
+                (Some(Intent::Delete), _) => {
+                    gone.extend(key.place().filter(|_| key.kind == Kind::Namespace));
+                    return false;
+                }
+                _ => None,
+            };
+            if let Some((body, live)) = landed.zip(live) {
+                *entry = Entry::written(body, live);
+            }
+            entry.body.is_some()
+        });
+        self.inventory.retain(|key, _| !gone.iter().any(|place| key.is_in(place)));
+    }
+
+    /// Looks ahead to when the operations that are under way have delivered `objects`.
+    pub fn assume(&mut self, objects: &Objects) {
+        for (key, _) in self.inventory.extract_if(.., |key, _| !objects.contains_key(key)) {
+            self.live.remove(&key);
+        }
+        for (key, body) in objects {
+            if self.written(key) != Some(body) {
+                let entry = self.inventory.entry(key.clone()).or_default();
+                *entry = Entry { uid: entry.uid.take(), body: Some(body.clone()), ..Entry::default() };
+                self.assume_written(key);
+            }
+        }
+    }
+
+    /// Takes an object to be as it was last written, where the mirror can't have seen that write yet.
+    pub fn assume_written(&mut self, key: &ObjectKey) {
+        if let Some(Entry { uid, body: Some(body), .. }) = self.inventory.get(key) {
+            let mut live = body.clone();
+            live["metadata"]["uid"] = uid.clone().into();
+            self.live.insert(key.clone(), live);
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Turns a plan's changes into the writes that an engine makes, one wave at a time.
+
+use domain::*;
+use serde_json::Value;
+
+use crate::compare::{diff, overwritten, unmarked};
+use crate::plan::{Aim, Planned};
+use crate::render::access::{narrowed, subjects};
+use crate::situation::Situation;
+
+/// Writes that can go in parallel. A wave starts when the one before it has landed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wave {
+    Revoke,
+    Place,
+    Fence,
+    Open,
+    RemoveNamespaces,
+    RemoveClasses,
+}
+
+impl Wave {
+    pub const ALL: [Self; 6] =
+        [Self::Revoke, Self::Place, Self::Fence, Self::Open, Self::RemoveNamespaces, Self::RemoveClasses];
+
+    pub fn stage(self) -> Stage {
+        match self {
+            Self::Revoke => Stage::Revoke,
+            Self::Place => Stage::Place,
+            Self::Fence => Stage::Fence,
+            Self::Open => Stage::Open,
+            Self::RemoveNamespaces | Self::RemoveClasses => Stage::Remove,
+        }
+    }
+
+    fn writing(kind: Kind) -> Self {
+        match kind {
+            Kind::Namespace | Kind::StorageClass => Self::Place,
+            Kind::RoleBinding => Self::Open,
+            _ => Self::Fence,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub key: ObjectKey,
+    pub write: Write,
+    /// The body that the inventory holds afterwards, unless it forgets the object.
+    pub record: Option<Value>,
+}
+
+#[derive(Debug)]
+pub enum Write {
+    Create(Value),
+    /// The object carries the resource version that it was planned against.
+    Update(Value),
+    /// Delete the object with this UID, then create this one.
+    Replace(String, Value),
+    Delete(String),
+    /// Only the record changes.
+    Nothing,
+}
+
+impl Situation {
+    pub fn steps(&self, planned: &Planned, wave: Wave) -> Vec<Step> {
+        let step = |change: &Change| {
+            let key = &change.key;
+            let (write, record) = match (planned.aim, planned.wanted.get(key)) {
+                (Aim::Release, _) if wave == Wave::Place => self.release(key),
+                (Aim::Release, _) => return None,
+                _ if key.kind == Kind::RoleBinding && wave == Wave::Revoke => self.revoke(planned, change)?,
+                (Aim::Revoke(_), _) => return None,
+                (_, Some(wanted)) if wave == Wave::writing(key.kind) => {
+                    (self.write_of(change, wanted), Some(wanted.clone()))
+                }
+                (_, Some(_)) => return None,
+                (_, None) => self.remove(planned, key, wave)?,
+            };
+            Some(Step { key: key.clone(), write, record })
+        };
+        planned.changes.iter().filter_map(step).collect()
+    }
+
+    /// Notes what a step is about to do, so that it can be recognised after a crash.
+    pub fn intend(&mut self, step: &Step) {
+        let adopted = self.live.get(&step.key).filter(|_| self.ours(&step.key).is_none()).and_then(Metadata::uid);
+        let intent = match (&step.write, step.record.clone(), adopted) {
+            (Write::Create(_) | Write::Replace(..), Some(body), _) => Intent::Create(body),
+            (Write::Update(_), Some(body), Some(uid)) => Intent::Adopt(body, uid.into()),
+            (Write::Update(_), Some(body), None) => Intent::Update(body),
+            (Write::Delete(_), ..) => Intent::Delete,
+            _ => return,
+        };
+        self.inventory.entry(step.key.clone()).or_default().intent = Some(intent);
+    }
+
+    /// Notes that the cluster refused a step.
+    pub fn retract(&mut self, key: &ObjectKey) {
+        self.inventory.entry(key.clone()).and_modify(|entry| entry.intent = None);
+        self.inventory.retain(|other, entry| other != key || entry.body.is_some());
+    }
+
+    /// Notes that a step was made, with the object that the API server answered with.
+    pub fn land(&mut self, Step { key, write, record }: Step, stored: Option<Value>) {
+        match (record, stored) {
+            // A namespace takes time to go. Its intent stays until `recover` finds it gone.
+            (None, _) if key.kind == Kind::Namespace && matches!(write, Write::Delete(_)) => {}
+            (None, _) => {
+                self.inventory.remove(&key);
+                self.live.remove(&key);
+            }
+            (Some(body), Some(stored)) => {
+                self.inventory.insert(key.clone(), Entry::written(body, &stored));
+                self.live.insert(key, stored);
+            }
+            (Some(body), None) => {
+                let seen = self.ours(&key).and_then(Metadata::version).map(String::from);
+                let entry = self.inventory.entry(key).or_default();
+                *entry = Entry {
+                    uid: entry.uid.take(),
+                    version: seen.or(entry.version.take()),
+                    body: Some(body),
+                    intent: None,
+                };
+            }
+        }
+    }
+
+    fn write_of(&self, change: &Change, wanted: &Value) -> Write {
+        let key = &change.key;
+        let Some(live) = self.live.get(key) else { return Write::Create(wanted.clone()) };
+        let ours: Vec<_> = self.written(key).into_iter().chain([wanted]).collect();
+        if change.action == Action::Replace {
+            Write::Replace(uid(live), wanted.clone())
+        } else if diff(key.kind, live, wanted, &ours).is_empty() && !change.adopts {
+            Write::Nothing
+        } else {
+            Write::Update(overwritten(key.kind, live, self.written(key), wanted))
+        }
+    }
+
+    /// Takes subjects off a binding. Those added by hand go only if the plan says so.
+    fn revoke(&self, planned: &Planned, change: &Change) -> Option<(Write, Option<Value>)> {
+        let key = &change.key;
+        let (written, wanted) = (self.written(key)?, planned.wanted.get(key));
+        let is_wanted = |subject: &Value| wanted.is_some_and(|wanted| subjects(wanted).contains(subject));
+        let clears = change.overwrites || !planned.wanted.contains_key(&key.place()?.key());
+        let record = wanted.map(|_| narrowed(written, is_wanted));
+        let write = match self.ours(key) {
+            None => Write::Nothing,
+            Some(live) => {
+                match narrowed(live, |subject| is_wanted(subject) || !(clears || subjects(written).contains(subject))) {
+                    rest if wanted.is_none() && subjects(&rest).is_empty() => Write::Delete(uid(live)),
+                    rest if subjects(&rest) == subjects(live) => Write::Nothing,
+                    rest => Write::Update(rest),
+                }
+            }
+        };
+        let is_idle = matches!(write, Write::Nothing) && record.as_ref() == Some(written);
+        (!is_idle).then_some((write, record))
+    }
+
+    /// What is inside a namespace goes with it, never before it.
+    fn remove(&self, planned: &Planned, key: &ObjectKey, wave: Wave) -> Option<(Write, Option<Value>)> {
+        self.inventory.get(key)?;
+        let namespace = key.place().map(|place| place.key()).filter(|namespace| namespace != key);
+        let goes_along = namespace.is_some_and(|namespace| !planned.wanted.contains_key(&namespace));
+        let due =
+            if key.kind == Kind::StorageClass || goes_along { Wave::RemoveClasses } else { Wave::RemoveNamespaces };
+        let write = self.ours(key).filter(|_| !goes_along).map_or(Write::Nothing, |live| Write::Delete(uid(live)));
+        (wave == due).then_some((write, None))
+    }
+
+    fn release(&self, key: &ObjectKey) -> (Write, Option<Value>) {
+        (self.ours(key).map_or(Write::Nothing, |live| Write::Update(unmarked(live))), None)
+    }
+}
+
+fn uid(live: &Value) -> String {
+    live.uid().unwrap_or_default().into()
+}

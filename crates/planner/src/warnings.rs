@@ -1,0 +1,87 @@
+//! What the reader of a plan should know, beyond its changes.
+
+use domain::*;
+use serde_json::Value;
+
+use crate::plan::{Aim, Planned};
+use crate::render::access::subjects;
+use crate::situation::Situation;
+
+impl Situation {
+    /// `live` must hold all that is in the namespaces concerned.
+    pub fn warnings(&self, tenant: &TenantName, planned: &Planned) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if matches!(planned.aim, Aim::Release) {
+            return vec![
+                "Everything stays in the cluster. Network rules that name this tenant stop matching it.".into(),
+            ];
+        }
+        for drift in self.drift(tenant).iter().filter(|_| !matches!(planned.aim, Aim::Delete)) {
+            let is_planned = planned.changes.iter().any(|change| change.key == drift.key);
+            if !is_planned || matches!(planned.aim, Aim::Revoke(_)) {
+                warnings
+                    .push(format!("{} has drifted ({}), and this plan leaves that as it is.", drift.key, drift.form));
+            }
+        }
+        for change in &planned.changes {
+            let key = &change.key;
+            let moves = change.fields.iter().any(|field| field.path == pointer("/metadata/labels", labels::POOL));
+            match (key.kind, change.action) {
+                (Kind::Namespace, _) if change.adopts => warnings.extend(self.adoption(change, planned)),
+                (Kind::Namespace, Action::Update) if moves && !change.overwrites => warnings.push(format!(
+                    "Pods that run in {} stay on their nodes, and count against the old pool until they are replaced.",
+                    key.name
+                )),
+                (Kind::Namespace, Action::Delete) if !change.volume_claims.is_empty() => warnings.push(format!(
+                    "The volume claims of {} go with it. Their data is lost unless the volume's reclaim policy is Retain.",
+                    key.name
+                )),
+                (Kind::StorageClass, Action::Replace) => {
+                    warnings.push(format!("Volumes that {key} has already made keep their old settings."));
+                }
+                _ => {}
+            }
+        }
+        warnings
+    }
+
+    fn adoption(&self, change: &Change, planned: &Planned) -> Vec<String> {
+        let Some(place) = change.key.place() else { return Vec::new() };
+        let mut warnings = Vec::new();
+        for field in
+            change.fields.iter().filter(|field| !field.before.is_null() && !field.path.contains("tenantry.dev"))
+        {
+            let (key, Field { path, before, after }) = (&change.key, field);
+            warnings.push(format!(
+                "{path} of {key} changes from {before} to {after}; check that nothing selects the old value."
+            ));
+        }
+        let kinds =
+            [Kind::ResourceQuota, Kind::LimitRange, Kind::NetworkPolicy, Kind::ServiceAccount, Kind::RoleBinding];
+        let inside = kinds.into_iter().flat_map(|kind| self.inside(&place, kind));
+        for (key, live) in self.live.get_key_value(&change.key).into_iter().chain(inside) {
+            let owner = tool_owning(live).map(|tool| format!(" It belongs to {tool}.")).unwrap_or_default();
+            let names: Vec<_> = subjects(live).iter().filter_map(|subject| subject["name"].as_str()).collect();
+            let names = if names.is_empty() { String::new() } else { format!(" It binds {}.", names.join(", ")) };
+            if !planned.wanted.contains_key(key) {
+                warnings.push(format!("{key} stays beside Tenantry's objects.{names}{owner}"));
+            } else if !owner.is_empty() {
+                warnings.push(format!("{key} is taken over.{owner} That may change it back, or delete it."));
+            }
+        }
+        if planned.wanted.contains_key(&place.key_of(Kind::ResourceQuota, QUOTA_NAME)) {
+            warnings.push(format!(
+                "The fences of {} are enforced at once, which may stop what runs there.",
+                place.namespace
+            ));
+        }
+        warnings
+    }
+}
+
+fn tool_owning(object: &Value) -> Option<String> {
+    let helm = object.annotation("meta.helm.sh/release-name").map(|release| format!("the Helm release {release}"));
+    let argo = object.annotation("argocd.argoproj.io/tracking-id").or(object.label("argocd.argoproj.io/instance"));
+    let argo = argo.map(|id| format!("the Argo CD application {}", id.split(':').next().unwrap_or(id)));
+    helm.or(argo).or(object.label("app.kubernetes.io/managed-by").map(Into::into))
+}

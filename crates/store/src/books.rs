@@ -1,0 +1,188 @@
+//! Pools and charges.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use domain::*;
+use serde_json::{Value, json};
+use sqlx::PgExecutor;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::{Result, Store, Tx, texts, values};
+
+/// Books that are open for changes: their pools are locked until the transaction ends.
+pub struct Ledger {
+    pub books: Books,
+    stored: Books,
+}
+
+impl Ledger {
+    /// The pools that could honour their grants when the ledger was opened, and now can't.
+    pub fn newly_short(&self) -> impl Iterator<Item = (&PoolKey, Resources)> {
+        let was_whole = |key| self.stored.balances.get(key).is_none_or(|balance| balance.deficit().is_zero());
+        let deficits = self.books.balances.iter().map(|(key, balance)| (key, balance.deficit()));
+        deficits.filter(move |(key, deficit)| !deficit.is_zero() && was_whole(*key))
+    }
+}
+
+async fn pools(db: impl PgExecutor<'_>) -> Result<BTreeMap<PoolKey, Balance>> {
+    let pools =
+        sqlx::query_scalar!(r#"SELECT json_build_array(p, p) AS "pool!: Json<(PoolKey, Balance)>" FROM pools p"#);
+    let mut pools: BTreeMap<_, _> = values(pools.fetch_all(db).await?);
+    pools.retain(|_, balance| balance.exists());
+    Ok(pools)
+}
+
+async fn observations(db: impl PgExecutor<'_>) -> Result<BTreeMap<ClusterName, Timestamp>> {
+    let observations = sqlx::query_scalar!(
+        r#"SELECT json_build_array(cluster, observed_at) AS "pair!: Json<(ClusterName, Timestamp)>"
+        FROM observers WHERE observed_at IS NOT NULL"#
+    );
+    Ok(values(observations.fetch_all(db).await?))
+}
+
+impl Store {
+    pub async fn pools(&self) -> Result<BTreeMap<PoolKey, Balance>> {
+        pools(&self.pool).await
+    }
+
+    /// When each cluster was last seen in whole.
+    pub async fn observations(&self) -> Result<BTreeMap<ClusterName, Timestamp>> {
+        observations(&self.pool).await
+    }
+
+    /// What each namespace's pods take from each pool.
+    pub async fn usage(&self, cluster: &ClusterName) -> Result<Vec<(ChargeKey, Usage)>> {
+        let usage = sqlx::query_scalar!(
+            r#"SELECT json_build_array(json_build_object('cluster', cluster, 'pool', pool, 'namespace', namespace), usage)
+                AS "pair!: Json<(ChargeKey, Usage)>"
+            FROM charges WHERE cluster = $1 AND usage -> 'all' <> '{}'"#,
+            &**cluster
+        );
+        Ok(values(usage.fetch_all(&self.pool).await?))
+    }
+}
+
+impl Tx {
+    pub async fn pools(&mut self) -> Result<BTreeMap<PoolKey, Balance>> {
+        pools(&mut *self.db).await
+    }
+
+    pub async fn observations(&mut self) -> Result<BTreeMap<ClusterName, Timestamp>> {
+        observations(&mut *self.db).await
+    }
+
+    pub async fn charges_of(&mut self, tenant: Uuid) -> Result<BTreeMap<ChargeKey, Hold>> {
+        let holds = sqlx::query_scalar!(
+            r#"SELECT json_build_array(c, hold) AS "pair!: Json<(ChargeKey, Hold)>" FROM charges c WHERE tenant_id = $1"#,
+            tenant
+        );
+        Ok(values(holds.fetch_all(&mut *self.db).await?))
+    }
+
+    pub async fn charges_in(&mut self, cluster: &ClusterName, namespaces: &[&NamespaceName]) -> Result<Vec<ChargeKey>> {
+        let keys = sqlx::query_scalar!(
+            r#"SELECT to_json(c) AS "key!: Json<ChargeKey>" FROM charges c WHERE cluster = $1 AND namespace = ANY ($2)"#,
+            &**cluster,
+            &texts(namespaces)
+        );
+        Ok(values(keys.fetch_all(&mut *self.db).await?))
+    }
+
+    /// Locks `pools` and those of `charges`, and reads both. Each charge's live quota is brought up to date.
+    pub async fn open_books(&mut self, mut pools: BTreeSet<PoolKey>, charges: &BTreeSet<ChargeKey>) -> Result<Ledger> {
+        pools.extend(charges.iter().map(|key| key.pool.clone()));
+        let balances = sqlx::query_scalar!(
+            r#"SELECT json_build_array(p, p) AS "pool!: Json<(PoolKey, Balance)>"
+            FROM pools p JOIN jsonb_to_recordset($1) AS wanted (cluster text, pool text) USING (cluster, pool)
+            ORDER BY cluster, pool FOR UPDATE OF p"#,
+            json!(pools)
+        );
+        let balances = values(balances.fetch_all(&mut *self.db).await?);
+        let rows = sqlx::query!(
+            r#"SELECT to_json(k) AS "key!: Json<ChargeKey>",
+                (SELECT to_json(c) FROM charges c WHERE (c.cluster, c.namespace, c.pool) = (k.cluster, k.namespace, k.pool))
+                    AS "charge: Json<Charge>",
+                coalesce((
+                    SELECT i.body FROM claims c
+                    JOIN inventory i ON (i.tenant_id, i.cluster, i.namespace, i.kind, i.name) = (c.tenant_id, c.cluster, c.name, 'ResourceQuota', $2)
+                    LEFT JOIN mirror_versions m ON (m.cluster, m.kind) = (i.cluster, i.kind)
+                    WHERE (c.cluster, c.kind, c.name) = (k.cluster, 'Namespace', k.namespace)
+                        AND is_ahead(i.version, i.written_at, m.version, m.listed_at)
+                ), (
+                    SELECT body FROM mirror_objects m
+                    WHERE (m.cluster, m.namespace, m.kind, m.name) = (k.cluster, k.namespace, 'ResourceQuota', $2)
+                )) AS quota
+            FROM jsonb_to_recordset($1) AS k (cluster text, pool text, namespace text)"#,
+            json!(charges),
+            QUOTA_NAME
+        );
+        let rows = rows.fetch_all(&mut *self.db).await?;
+        let stored = rows.iter().filter_map(|row| Some((row.key.0.clone(), row.charge.clone()?.0))).collect();
+        let stored = Books::new(balances, stored);
+        let mut books = stored.clone();
+        for row in rows {
+            books.change(&row.key, |charge| charge.quota = Resources::from_quota(&row.quota.unwrap_or_default()));
+        }
+        Ok(Ledger { books, stored })
+    }
+
+    /// Writes what changed.
+    pub async fn close_books(&mut self, Ledger { books, stored }: &Ledger) -> Result<()> {
+        let pools: Vec<_> = books.balances.iter().filter(|(key, now)| stored.balances.get(key) != Some(now)).collect();
+        let changed = books.charges().iter().filter(|(key, now)| stored.charges().get(key) != Some(now));
+        let (kept, empty): (Vec<_>, Vec<_>) =
+            changed.partition(|(_, charge)| charge.hold.is_some() || !charge.usage.all.is_zero());
+        if pools.is_empty() && kept.is_empty() && empty.is_empty() {
+            return Ok(());
+        }
+        sqlx::query!(
+            "WITH pools AS (
+                INSERT INTO pools SELECT p.* FROM jsonb_array_elements($1) AS pair, jsonb_populate_record(NULL::pools, (pair -> 0) || (pair -> 1)) AS p
+                ON CONFLICT (cluster, pool) DO UPDATE
+                SET supply = excluded.supply, unmanaged = excluded.unmanaged, reserved = excluded.reserved
+            ), kept AS (
+                INSERT INTO charges (cluster, namespace, pool, hold, quota, usage)
+                SELECT cluster, namespace, pool, hold, quota, usage
+                FROM jsonb_array_elements($2) AS pair, jsonb_populate_record(NULL::charges, (pair -> 0) || (pair -> 1))
+                ON CONFLICT (cluster, namespace, pool) DO UPDATE SET hold = excluded.hold, quota = excluded.quota, usage = excluded.usage
+            )
+            DELETE FROM charges c USING jsonb_to_recordset($3) AS k (cluster text, pool text, namespace text)
+            WHERE (c.cluster, c.namespace, c.pool) = (k.cluster, k.namespace, k.pool)",
+            json!(pools),
+            json!(kept),
+            empty.iter().map(|(key, _)| json!(key)).collect::<Value>()
+        )
+        .execute(&mut *self.db)
+        .await?;
+        Ok(())
+    }
+
+    /// What is granted to the tenants that a person asked for, other than this one.
+    pub async fn granted_to_person(&mut self, person: &str, except: Uuid) -> Result<Vec<(PoolKey, Resources)>> {
+        let granted = sqlx::query_scalar!(
+            r#"SELECT json_build_array(json_build_object('cluster', cluster, 'pool', pool), hold -> 'granted')
+                AS "pair!: Json<(PoolKey, Resources)>"
+            FROM tenants t JOIN charges c ON c.tenant_id = t.id WHERE requested_by = $1 AND t.id <> $2"#,
+            person,
+            except
+        );
+        Ok(values(granted.fetch_all(&mut *self.db).await?))
+    }
+
+    /// Locks a cost centre, and sums what is granted to the other tenants that have it or have asked for it.
+    pub async fn lock_cost_center(&mut self, name: &LabelValue, except: Uuid) -> Result<Resources> {
+        self.lock("cost-center", name).await?;
+        let granted = sqlx::query_scalar!(
+            r#"SELECT hold -> 'granted' AS "granted!: Json<Resources>" FROM charges WHERE tenant_id <> $3 AND tenant_id IN (
+                SELECT id FROM tenants WHERE tags @> ARRAY[$1]
+                UNION SELECT tenant_id FROM operations o JOIN targets t ON t.id = o.target_id
+                WHERE finished_at IS NULL AND spec ->> 'costCenter' = $2
+            )"#,
+            crate::tenants::cost_center_tag(name),
+            &**name,
+            except
+        );
+        Ok(granted.fetch_all(&mut *self.db).await?.iter().map(|row| &row.0).sum())
+    }
+}

@@ -1,0 +1,110 @@
+//! The audit trail. Events are ordered by their transaction's id, and a reader gets only those of transactions older
+//! than every open one. So no event can later appear behind a cursor.
+
+use domain::*;
+use serde::Serialize;
+use serde_json::Value;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::tenants::visible;
+use crate::{Dossier, Record, Result, Store, Tx, values};
+
+#[derive(Serialize)]
+pub(crate) struct NewEvent {
+    name: String,
+    actor: String,
+    tenant_id: Option<Uuid>,
+    tenant: Option<TenantName>,
+    operation_id: Option<Uuid>,
+    data: Value,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EventCursor(i64, i64);
+
+impl std::str::FromStr for EventCursor {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let parts =
+            text.split_once('-').and_then(|(txid, number)| Some(Self(txid.parse().ok()?, number.parse().ok()?)));
+        parts.ok_or_else(|| format!("{} is not an event's id", quoted(text)))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct EventFilter {
+    pub tenant: Option<TenantName>,
+    pub after: EventCursor,
+}
+
+impl Tx {
+    /// Like the other events, it is written when the transaction commits, and wakes those who wait for the operation.
+    pub fn operation_event(&mut self, what: impl std::fmt::Display, actor: &str, record: &Record, data: Value) {
+        self.events.push(NewEvent {
+            name: format!("operation.{what}"),
+            actor: actor.into(),
+            tenant_id: Some(record.tenant_id),
+            tenant: Some(record.operation.tenant.clone()),
+            operation_id: Some(record.operation.id),
+            data,
+        });
+    }
+
+    pub fn event(&mut self, name: &str, actor: &str, tenant: Option<&Dossier>, data: Value) {
+        let (tenant_id, tenant) = tenant.map(|tenant| (tenant.id, tenant.name.clone())).unzip();
+        self.events.push(NewEvent {
+            name: name.into(),
+            actor: actor.into(),
+            tenant_id,
+            tenant,
+            operation_id: None,
+            data,
+        });
+    }
+
+    pub(crate) async fn write_events(&mut self) -> Result<()> {
+        if self.events.is_empty() {
+            return Ok(());
+        }
+        sqlx::query!(
+            "WITH written AS (
+                INSERT INTO events (type, actor, tenant_id, tenant, operation_id, data)
+                SELECT * FROM jsonb_to_recordset($1)
+                    AS e (name text, actor text, tenant_id uuid, tenant text, operation_id uuid, data jsonb)
+                RETURNING type, operation_id
+            )
+            SELECT FROM written, pg_notify('operations', operation_id::text)
+            WHERE operation_id IS NOT NULL AND type NOT IN ('operation.requested', 'operation.started')",
+            Json(&self.events) as _
+        )
+        .execute(&mut *self.db)
+        .await?;
+        Ok(())
+    }
+}
+
+impl Store {
+    /// The oldest first.
+    pub async fn events(&self, scope: Scope<'_>, filter: &EventFilter, limit: usize) -> Result<Vec<Event>> {
+        let visible = visible(scope);
+        let events = sqlx::query_scalar!(
+            r#"SELECT json_build_object(
+                'id', txid || '-' || number, 'type', type, 'time', time, 'actor', actor, 'tenant', tenant,
+                'operation', operation_id, 'data', data
+            ) AS "event!: Json<Event>"
+            FROM events e
+            WHERE (txid, number) > ($1, $2) AND txid < (SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint)
+                AND ($3::text IS NULL OR tenant = $3)
+                AND ($4::text[] IS NULL OR (SELECT tags && $4 FROM tenants WHERE id = e.tenant_id))
+            ORDER BY txid, number LIMIT $5"#,
+            filter.after.0,
+            filter.after.1,
+            filter.tenant.as_deref(),
+            visible.as_deref(),
+            limit as i64
+        );
+        Ok(values(events.fetch_all(&self.pool).await?))
+    }
+}

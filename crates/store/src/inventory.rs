@@ -1,0 +1,79 @@
+use domain::*;
+use serde::Serialize;
+use serde_json::json;
+use sqlx::PgExecutor;
+use sqlx::types::Json;
+
+use crate::{Dossier, Error, Lease, Result, Store, Tx};
+
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    key: &'a ObjectKey,
+    #[serde(flatten)]
+    entry: &'a Entry,
+}
+
+impl Store {
+    /// Stores how a tenant's inventory went from `before` to `after`, if the lease still holds.
+    pub async fn record(
+        &self,
+        lease: Lease,
+        stage: Option<Stage>,
+        before: &Inventory,
+        after: &Inventory,
+    ) -> Result<()> {
+        record(&self.pool, lease, stage, before, after).await
+    }
+}
+
+impl Tx {
+    /// Locks the tenant, stores the last of a run's results, and reads the tenant as it then is.
+    pub async fn end_run(
+        &mut self,
+        tenant: &TenantName,
+        lease: Lease,
+        before: &Inventory,
+        after: &Inventory,
+    ) -> Result<Dossier> {
+        self.lock("tenant", tenant).await?;
+        record(&mut *self.db, lease, None, before, after).await?;
+        self.dossier(tenant).await?.ok_or(Error::LeaseLost)
+    }
+}
+
+async fn record(
+    db: impl PgExecutor<'_>,
+    lease: Lease,
+    stage: Option<Stage>,
+    before: &Inventory,
+    after: &Inventory,
+) -> Result<()> {
+    let changed = after.iter().filter(|(key, entry)| before.get(key) != Some(entry));
+    let changed: Vec<_> = changed.map(|(key, entry)| Row { key, entry }).collect();
+    let dropped: Vec<_> = before.keys().filter(|key| !after.contains_key(key)).collect();
+    let leased = sqlx::query_scalar!(
+        "WITH leased AS (
+            UPDATE operations SET stage = coalesce($3, stage), waiting_for = CASE WHEN $3 IS NULL THEN waiting_for END
+            WHERE id = $1 AND lease = $2 RETURNING tenant_id
+        ), written AS (
+            INSERT INTO inventory (tenant_id, cluster, namespace, kind, name, uid, version, body, intent)
+            SELECT tenant_id, cluster, coalesce(namespace, ''), kind, name, uid, version, body, intent
+            FROM leased, jsonb_to_recordset($4)
+                AS r (cluster text, namespace text, kind text, name text, uid text, version text, body jsonb, intent jsonb)
+            ON CONFLICT (tenant_id, cluster, namespace, kind, name) DO UPDATE
+            SET uid = excluded.uid, version = excluded.version, body = excluded.body, intent = excluded.intent, written_at = now()
+        ), dropped AS (
+            DELETE FROM inventory i USING leased, jsonb_to_recordset($5) AS r (cluster text, namespace text, kind text, name text)
+            WHERE (i.tenant_id, i.cluster, i.namespace, i.kind, i.name)
+                = (leased.tenant_id, r.cluster, coalesce(r.namespace, ''), r.kind, r.name)
+        )
+        SELECT tenant_id FROM leased",
+        lease.operation,
+        lease.token,
+        stage.map(|stage| stage.to_string()),
+        Json(changed) as _,
+        json!(dropped)
+    );
+    leased.fetch_optional(db).await?.map(drop).ok_or(Error::LeaseLost)
+}

@@ -1,0 +1,152 @@
+//! All of Tenantry's SQL.
+//!
+//! Locks are taken in one order: a tenant, a cost centre, claims, pools, reviews.
+
+mod books;
+mod dossier;
+mod events;
+mod inventory;
+mod leases;
+mod mirror;
+mod operations;
+mod queue;
+mod reviews;
+mod tenants;
+
+use std::time::Duration;
+
+use domain::config::Database;
+use sqlx::migrate::Migrator;
+use sqlx::postgres::PgPoolOptions;
+use sqlx::{Connection, PgPool, Postgres, Transaction};
+use uuid::Uuid;
+
+pub use books::Ledger;
+pub use dossier::Dossier;
+pub use events::{EventCursor, EventFilter};
+pub use leases::{LEASE, Lease};
+pub use mirror::{Mirrored, Progress};
+pub use operations::{OperationFilter, Record};
+pub use reviews::Review;
+pub use tenants::TenantFilter;
+
+static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("database: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("migration: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("queue: {0}")]
+    Queue(#[from] apalis_postgres::Error),
+    #[error("the database is behind this program; run `tenantry migrate`")]
+    NotMigrated,
+    #[error("the database was migrated by a newer Tenantry; upgrade this program")]
+    TooNew,
+    #[error("another worker holds the lease")]
+    LeaseLost,
+}
+
+impl Error {
+    /// Whether the database was away or busy, as opposed to asked for something wrong.
+    pub fn is_temporary(&self) -> bool {
+        match self {
+            // Connection, rollback, resources, and operator intervention.
+            Self::Database(sqlx::Error::Database(error)) => {
+                error.code().is_some_and(|code| ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class)))
+            }
+            Self::Database(error) => {
+                matches!(error, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::Protocol(_))
+            }
+            other => matches!(other, Self::Queue(_)),
+        }
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    installation: Uuid,
+}
+
+/// A transaction. Dropping it rolls it back.
+pub struct Tx {
+    db: Transaction<'static, Postgres>,
+    events: Vec<events::NewEvent>,
+}
+
+async fn connect(database: &Database) -> Result<PgPool> {
+    // A pool hides why it can't connect behind a timeout, so one connection is tried by itself first.
+    sqlx::PgConnection::connect(&database.url).await?.close().await?;
+    // A process that freezes in a transaction must not keep its locks. Compiling a query costs more than any of these.
+    let session = "SET idle_in_transaction_session_timeout = '10s'; SET jit = off; SET client_min_messages = warning";
+    let options = PgPoolOptions::new()
+        .max_connections(database.connections)
+        .acquire_timeout(Duration::from_secs(10))
+        .after_connect(move |connection, _| {
+            Box::pin(async move { sqlx::raw_sql(session).execute(connection).await.map(drop) })
+        });
+    Ok(options.connect_lazy(&database.url)?)
+}
+
+/// Brings the database up to date. Several processes may do so at once.
+pub async fn migrate(database: &Database) -> Result<()> {
+    let pool = connect(database).await?;
+    apalis_postgres::PostgresStorage::setup(&pool).await?;
+    MIGRATIONS.run(&pool).await?;
+    pool.close().await;
+    Ok(())
+}
+
+impl Store {
+    /// Refuses a database whose migrations aren't exactly this program's.
+    pub async fn open(database: &Database) -> Result<Self> {
+        let pool = connect(database).await?;
+        let applied = match sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&pool).await {
+            Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some("42P01") => None,
+            applied => applied?,
+        };
+        match applied.cmp(&MIGRATIONS.iter().map(|migration| migration.version).max()) {
+            std::cmp::Ordering::Less => Err(Error::NotMigrated),
+            std::cmp::Ordering::Greater => Err(Error::TooNew),
+            std::cmp::Ordering::Equal => {
+                let installation = sqlx::query_scalar!("SELECT id FROM installation").fetch_one(&pool).await?;
+                Ok(Self { pool, installation })
+            }
+        }
+    }
+
+    /// Tells this database's objects from those of another Tenantry in the same cluster.
+    pub fn installation(&self) -> Uuid {
+        self.installation
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        let ping = async { self.pool.acquire().await?.ping().await };
+        Ok(tokio::time::timeout(Duration::from_secs(2), ping).await.unwrap_or(Err(sqlx::Error::PoolTimedOut))?)
+    }
+
+    pub async fn begin(&self) -> Result<Tx> {
+        Ok(Tx { db: self.pool.begin().await?, events: Vec::new() })
+    }
+}
+
+impl Tx {
+    pub async fn commit(mut self) -> Result<()> {
+        self.write_events().await?;
+        Ok(self.db.commit().await?)
+    }
+}
+
+/// Rows of one JSON column each, decoded.
+fn values<T, C: FromIterator<T>>(rows: Vec<sqlx::types::Json<T>>) -> C {
+    rows.into_iter().map(|row| row.0).collect()
+}
+
+/// An argument for a `text[]` parameter.
+fn texts(names: impl IntoIterator<Item: ToString>) -> Vec<String> {
+    names.into_iter().map(|name| name.to_string()).collect()
+}

@@ -1,0 +1,149 @@
+//! The copy of each cluster that its observer keeps, and that the API plans against.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use domain::*;
+use serde::Serialize;
+use serde_json::{Value, json};
+use sqlx::types::Json;
+
+use crate::{Result, Store, Tx, values};
+
+/// An object as it was last seen. One without a body is gone.
+#[derive(Debug, Serialize)]
+pub struct Mirrored {
+    #[serde(flatten)]
+    pub key: ObjectKey,
+    pub body: Option<Value>,
+}
+
+/// How far the watch of one kind has come.
+#[derive(Clone, Debug, Serialize)]
+pub struct Progress {
+    pub kind: Kind,
+    pub version: String,
+    /// When its last complete list began.
+    pub listed_at: Timestamp,
+}
+
+impl Tx {
+    /// These objects, and all that is in those that are namespaces.
+    pub async fn mirrored(&mut self, roots: &BTreeSet<&ObjectKey>) -> Result<Objects> {
+        let objects = sqlx::query_scalar!(
+            r#"SELECT json_build_array(object_key(m.cluster, m.namespace, m.kind, m.name), body) AS "pair!: Json<(ObjectKey, Value)>"
+            FROM jsonb_to_recordset($1) AS root (cluster text, kind text, name text), LATERAL (
+                SELECT * FROM mirror_objects WHERE (cluster, namespace, kind, name) = (root.cluster, '', root.kind, root.name)
+                UNION ALL
+                SELECT * FROM mirror_objects WHERE (cluster, namespace) = (root.cluster, root.name) AND root.kind = 'Namespace'
+            ) m"#,
+            json!(roots)
+        );
+        Ok(values(objects.fetch_all(&mut *self.db).await?))
+    }
+
+    pub async fn pod_names(&mut self, places: &BTreeSet<Place>) -> Result<BTreeMap<Place, Vec<String>>> {
+        if places.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let names = sqlx::query_scalar!(
+            r#"SELECT json_build_array(place, names) AS "pair!: Json<(Place, Vec<String>)>"
+            FROM jsonb_to_recordset($1) AS place (cluster text, namespace text) JOIN mirror_pods USING (cluster, namespace)"#,
+            json!(places)
+        );
+        Ok(values(names.fetch_all(&mut *self.db).await?))
+    }
+
+    /// Writes those that differ from the mirror, and answers with their keys.
+    pub async fn mirror(&mut self, objects: &[Mirrored]) -> Result<Vec<ObjectKey>> {
+        let changed = sqlx::query_scalar!(
+            r#"WITH seen AS (
+                SELECT cluster, coalesce(namespace, '') AS namespace, kind, name, body
+                FROM jsonb_to_recordset($1) AS r (cluster text, namespace text, kind text, name text, body jsonb)
+            ), written AS (
+                INSERT INTO mirror_objects AS m SELECT * FROM seen WHERE body IS NOT NULL
+                ON CONFLICT (cluster, namespace, kind, name) DO UPDATE SET body = excluded.body WHERE m.body <> excluded.body
+                RETURNING cluster, namespace, kind, name
+            ), removed AS (
+                DELETE FROM mirror_objects m USING seen
+                WHERE seen.body IS NULL AND (m.cluster, m.namespace, m.kind, m.name) = (seen.cluster, seen.namespace, seen.kind, seen.name)
+                RETURNING m.cluster, m.namespace, m.kind, m.name
+            )
+            SELECT object_key(cluster, namespace, kind, name) AS "key!: Json<ObjectKey>"
+            FROM (TABLE written UNION ALL TABLE removed) changed"#,
+            Json(objects) as _
+        );
+        Ok(values(changed.fetch_all(&mut *self.db).await?))
+    }
+
+    pub async fn mirrored_keys(&mut self, cluster: &ClusterName, kind: Kind) -> Result<Vec<ObjectKey>> {
+        let keys = sqlx::query_scalar!(
+            r#"SELECT object_key(cluster, namespace, kind, name) AS "key!: Json<ObjectKey>"
+            FROM mirror_objects WHERE cluster = $1 AND kind = $2"#,
+            &**cluster,
+            <&str>::from(kind)
+        );
+        Ok(values(keys.fetch_all(&mut *self.db).await?))
+    }
+
+    pub async fn advance(&mut self, cluster: &ClusterName, progress: &[Progress]) -> Result<()> {
+        sqlx::query!(
+            "INSERT INTO mirror_versions SELECT $1, * FROM jsonb_to_recordset($2) AS p (kind text, version numeric, listed_at timestamptz)
+            ON CONFLICT (cluster, kind) DO UPDATE SET version = excluded.version, listed_at = excluded.listed_at",
+            &**cluster,
+            json!(progress)
+        )
+        .execute(&mut *self.db)
+        .await?;
+        Ok(())
+    }
+
+    /// Stores these namespaces' pod names. If they are `all` that have pods, the others' are removed.
+    pub async fn mirror_pods(
+        &mut self,
+        cluster: &ClusterName,
+        names: &BTreeMap<&NamespaceName, Vec<&String>>,
+        all: bool,
+    ) -> Result<()> {
+        sqlx::query!(
+            "WITH written AS (
+                INSERT INTO mirror_pods AS m
+                SELECT $1, key, ARRAY(SELECT jsonb_array_elements_text(value)) FROM jsonb_each($2) WHERE value <> '[]'
+                ON CONFLICT (cluster, namespace) DO UPDATE SET names = excluded.names WHERE m.names <> excluded.names
+            )
+            DELETE FROM mirror_pods WHERE cluster = $1 AND coalesce($2 -> namespace = '[]', $3)",
+            &**cluster,
+            json!(names),
+            all
+        )
+        .execute(&mut *self.db)
+        .await?;
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Takes objects that a worker has deleted out of the mirror, ahead of the observer. Each has the UID given.
+    pub async fn unmirror(&self, deleted: &[(ObjectKey, String)]) -> Result<()> {
+        sqlx::query!(
+            "DELETE FROM mirror_objects m
+            USING jsonb_array_elements($1) AS pair, jsonb_to_record(pair -> 0) AS r (cluster text, namespace text, kind text, name text)
+            WHERE (m.cluster, m.namespace, m.kind, m.name) = (r.cluster, coalesce(r.namespace, ''), r.kind, r.name)
+                AND m.body #> '{metadata,uid}' = pair -> 1",
+            json!(deleted)
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// The namespaces that no tenant claims.
+    pub async fn unclaimed_namespaces(&self, cluster: &ClusterName) -> Result<Vec<Value>> {
+        let namespaces = sqlx::query_scalar!(
+            "SELECT body FROM mirror_objects m WHERE (cluster, namespace, kind) = ($1, '', 'Namespace')
+                AND NOT EXISTS (SELECT FROM claims c WHERE (c.cluster, c.kind, c.name) = (m.cluster, m.kind, m.name))
+            ORDER BY name",
+            &**cluster
+        );
+        Ok(namespaces.fetch_all(&self.pool).await?)
+    }
+}

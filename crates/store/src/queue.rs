@@ -1,0 +1,80 @@
+//! apalis's queue. A job is only an operation's id: a nudge, which may come twice.
+
+use apalis::prelude::TaskBuilder;
+use apalis_postgres::{Config, PostgresStorage};
+use futures::{Stream, StreamExt};
+use sqlx::postgres::PgListener;
+use std::time::Duration;
+use uuid::Uuid;
+
+use crate::{Result, Store, Tx};
+
+const QUEUE: &str = "operations";
+
+impl Tx {
+    pub async fn enqueue(&mut self, operations: &[Uuid]) -> Result<()> {
+        // apalis wakes no worker for a job that is due after its transaction began, so jobs are dated back.
+        let due = chrono::Utc::now().timestamp().unsigned_abs() - 60;
+        let job = |id: &Uuid| {
+            TaskBuilder::new(format!("\"{id}\"").into_bytes()).run_at_timestamp(due).max_attempts(1).build()
+        };
+        Ok(apalis_postgres::queries::push_tasks(&mut *self.db, QUEUE, operations.iter().map(job).collect()).await?)
+    }
+}
+
+impl Store {
+    /// Jobs are fetched one at a time, because a worker with jobs in its buffer sends no heartbeat.
+    pub fn queue(&self) -> PostgresStorage<Uuid> {
+        let config = Config::default()
+            .queue(QUEUE)
+            .batch_size(1)
+            .heartbeat_interval(Duration::from_secs(1))
+            .missed_heartbeats(3);
+        PostgresStorage::new(&self.pool).with_config(config.lock_tasks(false))
+    }
+
+    /// Enqueues each operation whose turn it is, and that has neither a lease nor a live job.
+    pub async fn sweep(&self) -> Result<()> {
+        let idle = sqlx::query_scalar!(
+            r#"SELECT id AS "id!" FROM (
+                SELECT DISTINCT ON (tenant_id) id, not_before, bool_or(lease_until > now()) OVER (PARTITION BY tenant_id) AS leased
+                FROM operations WHERE finished_at IS NULL AND state <> 'awaiting-approval' ORDER BY tenant_id, revokes DESC, turn
+            ) first
+            WHERE leased IS NOT TRUE AND coalesce(not_before <= now(), true) AND NOT EXISTS (
+                SELECT FROM apalis.jobs
+                WHERE status IN ('Pending', 'Queued') AND job_type = $1 AND job = convert_to(to_json(first.id)::text, 'UTF8')
+                    AND coalesce(lock_at > now() - interval '3 seconds', true)
+            )"#,
+            QUEUE
+        );
+        let idle = idle.fetch_all(&self.pool).await?;
+        if !idle.is_empty() {
+            let mut tx = self.begin().await?;
+            tx.enqueue(&idle).await?;
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Removes finished jobs, workers long gone, and idempotency keys that are over a day old.
+    pub async fn prune(&self) -> Result<()> {
+        sqlx::query!(
+            "WITH jobs AS (DELETE FROM apalis.jobs WHERE status IN ('Done', 'Failed', 'Killed')),
+            workers AS (
+                DELETE FROM apalis.workers w
+                WHERE last_seen < now() - interval '1 hour' AND NOT EXISTS (SELECT FROM apalis.jobs WHERE lock_by = w.id)
+            )
+            DELETE FROM idempotency_keys WHERE created_at < now() - interval '1 day'"
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// The id of each operation that has an event. Some can be missed while the connection is down.
+    pub async fn announcements(&self) -> Result<impl Stream<Item = Result<Uuid>> + use<>> {
+        let mut listener = PgListener::connect_with(&self.pool).await?;
+        listener.listen("operations").await?;
+        Ok(listener.into_stream().map(|message| Ok(message?.payload().parse().unwrap_or_default())))
+    }
+}

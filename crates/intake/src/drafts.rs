@@ -1,0 +1,51 @@
+use std::collections::BTreeMap;
+
+use domain::*;
+use planner::drafts::{Candidate, Drafting};
+
+use crate::{Intake, Result};
+
+/// Which namespaces to draft requests for, and what to assume where they don't say.
+pub struct DraftQuery {
+    pub selector: Selector,
+    pub group_by: Option<LabelKey>,
+    pub cost_center: Option<LabelValue>,
+    pub pool: Option<PoolName>,
+}
+
+impl Intake {
+    /// Requests that would adopt the namespaces that are neither reserved nor a tenant's. Nothing is stored.
+    pub async fn drafts(&self, caller: &Caller, cluster: &ClusterName, query: &DraftQuery) -> Result<Vec<TenantSpec>> {
+        caller.require(Role::Approver)?;
+        let mut candidates = BTreeMap::new();
+        for namespace in self.store.unclaimed_namespaces(cluster).await? {
+            let Ok(name) = namespace.name().parse() else { continue };
+            let place = Place { cluster: cluster.clone(), namespace: name };
+            if query.selector.matches(&namespace)
+                && !namespace.is_terminating()
+                && !self.config.reserves_namespace(&place)
+            {
+                candidates.insert(place.key(), Candidate { namespace, objects: Vec::new(), usage: BTreeMap::new() });
+            }
+        }
+        for (key, usage) in self.store.usage(cluster).await? {
+            candidates.entry(key.place().key()).and_modify(|found| drop(found.usage.insert(key.pool.pool, usage.all)));
+        }
+        let mut tx = self.store.begin().await?;
+        for (key, object) in tx.mirrored(&candidates.keys().collect()).await? {
+            if let Some(found) = key.place().and_then(|place| candidates.get_mut(&place.key())) {
+                found.objects.push((key.kind, object));
+            }
+        }
+        let pools = tx.pools().await?.into_iter().filter(|(key, _)| key.cluster == *cluster);
+        let roomiest = pools.max_by_key(|(_, pool)| (pool.supply.taints.is_empty(), pool.available().get(CPU)));
+        let drafting = Drafting {
+            cluster,
+            group_by: query.group_by.as_deref(),
+            cost_center: query.cost_center.as_deref().unwrap_or("unassigned"),
+            pool: &query.pool.clone().or(roomiest.map(|(key, _)| key.pool)).unwrap_or_default(),
+        };
+        let documents = drafting.drafts(&candidates.into_values().collect::<Vec<_>>());
+        documents.into_iter().map(|document| Ok(TenantSpec::read(document)?.into_result()?)).collect()
+    }
+}

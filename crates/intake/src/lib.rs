@@ -1,0 +1,65 @@
+//! The one way in: every change to a tenant becomes an operation here, and every operation changes state here.
+
+mod ask;
+mod books;
+mod decisions;
+mod drafts;
+mod line;
+mod policies;
+mod review;
+mod revoke;
+mod run;
+mod submit;
+mod wish;
+
+use std::sync::Arc;
+
+use domain::config::Config;
+use domain::{Faults, Problem};
+use store::Store;
+
+pub use ask::{Ask, NamespaceRef, Terms};
+pub use drafts::DraftQuery;
+pub use policies::PolicyError;
+pub use review::Reviewed;
+pub use run::{Outcome, Report, Run};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(Box<Problem>),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self::Refused(problem.into())
+    }
+}
+
+impl From<Faults> for Error {
+    fn from(faults: Faults) -> Self {
+        Problem::from(faults).into()
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+fn refuse<T>(code: domain::Code, detail: impl Into<String>) -> Result<T> {
+    Err(Problem::new(code, detail).into())
+}
+
+#[derive(Clone)]
+pub struct Intake {
+    pub store: Store,
+    pub config: Arc<Config>,
+    policies: Option<Arc<policies::Policies>>,
+}
+
+impl Intake {
+    /// Reads the Rego files that the configuration names.
+    pub fn new(store: Store, config: Arc<Config>) -> std::result::Result<Self, PolicyError> {
+        Ok(Self { store, policies: policies::Policies::load(&config.policies)?.map(Arc::new), config })
+    }
+}

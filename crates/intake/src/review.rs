@@ -1,0 +1,111 @@
+//! Looks a tenant over for drift, and repairs it where its policy says so.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use domain::*;
+use planner::Situation;
+use serde_json::json;
+use store::{Dossier, Tx};
+use uuid::Uuid;
+
+use crate::{Ask, Error, Intake, Result, Terms};
+
+/// An object that needed this many automatic repairs in this time is left alone: something else is changing it back.
+const MOST_REPAIRS: (usize, Duration) = (5, Duration::from_mins(10));
+const SOON: Duration = Duration::from_secs(1);
+const LATER: Duration = Duration::from_mins(1);
+
+#[derive(Default)]
+pub struct Reviewed {
+    /// When to look again, even if nothing changes.
+    pub again: Option<Timestamp>,
+    /// The tenant's id and delivered target, if that has namespaces that are only observed.
+    pub observed: Option<(Uuid, Arc<Target>)>,
+}
+
+impl Intake {
+    /// The tenant as the mirror shows it, with what `target` would meet.
+    pub(crate) async fn situation(&self, tx: &mut Tx, tenant: &Dossier, target: Option<&Target>) -> Result<Situation> {
+        let mut situation = Situation::new(self.owner(tenant.id), tenant.inventory.clone());
+        let keys = tenant.inventory.keys().chain(target.into_iter().flat_map(|target| target.objects.keys()));
+        situation.live = tx.mirrored(&keys.filter(|key| key.namespace.is_none()).collect()).await?;
+        let mut leaving = situation.namespaces();
+        leaving.retain(|place| target.is_none_or(|target| !target.objects.contains_key(&place.key())));
+        situation.pods = tx.pod_names(&leaving).await?;
+        for key in &tenant.ahead {
+            situation.assume_written(key);
+        }
+        situation.recover();
+        Ok(situation)
+    }
+
+    /// Stores the tenant's drift, and answers with it and with what is new in it.
+    pub(crate) async fn look_for_drift(
+        &self,
+        tx: &mut Tx,
+        tenant: &Dossier,
+    ) -> Result<(Situation, Vec<Drift>, Vec<Drift>)> {
+        let situation = self.situation(tx, tenant, None).await?;
+        let drift = situation.drift(&tenant.name);
+        let new: Vec<_> = drift.iter().filter(|item| !tenant.drift.contains(item)).cloned().collect();
+        let resolved: Vec<_> =
+            tenant.drift.iter().filter(|old| !drift.iter().any(|item| item.key == old.key)).collect();
+        for (name, items) in [("drift.detected", new.iter().collect()), ("drift.resolved", resolved)] {
+            if !items.is_empty() {
+                tx.event(name, TENANTRY, Some(tenant), json!({"items": items}));
+            }
+        }
+        if drift != tenant.drift {
+            tx.save_drift(tenant.id, &drift).await?;
+        }
+        Ok((situation, drift, new))
+    }
+
+    pub async fn review(&self, name: &TenantName) -> Result<Reviewed> {
+        let mut tx = self.store.begin().await?;
+        let Some(tenant) = tx.lock_tenant(name).await? else { return Ok(Reviewed::default()) };
+        let now = Utc::now();
+        if tenant.unfinished.iter().any(|record| record.leased) {
+            return Ok(Reviewed { again: Some(now + SOON), observed: None });
+        }
+        let (situation, drift, new) = self.look_for_drift(&mut tx, &tenant).await?;
+        let mut again: Vec<_> = tenant.ahead.first().map(|_| now + SOON).into_iter().collect();
+        let mut repairs = BTreeSet::new();
+        if tenant.applied().is_some() && tenant.target().spec.repairs_drift() && !drift.is_empty() {
+            let recent = tx.repairs_since(tenant.id, now - MOST_REPAIRS.1).await?;
+            for item in drift.iter().filter(|item| situation.is_repairable(item)) {
+                let count =
+                    recent.iter().flat_map(|plan| &plan.changes).filter(|change| change.key == item.key).count();
+                if let Some(until) = item.key.place().and_then(|place| situation.paused_until(&place, now)) {
+                    again.push(until);
+                } else if count < MOST_REPAIRS.0 {
+                    repairs.insert(item.key.clone());
+                } else {
+                    again.push(now + LATER);
+                    if new.contains(item) {
+                        tx.event("drift.repair-suspended", TENANTRY, Some(&tenant), json!({"items": [item]}));
+                    }
+                }
+            }
+        }
+        tx.commit().await?;
+        if !repairs.is_empty() {
+            match self
+                .submit(&Caller::tenantry(), Some(name.clone()), Ask::RepairAutomatically(repairs), &Terms::default())
+                .await
+            {
+                Err(Error::Refused(problem)) => {
+                    tracing::info!(tenant = %name, %problem, "repair put off");
+                    again.push(now + LATER);
+                }
+                other => drop(other?),
+            }
+        }
+        let observed =
+            tenant.applied().filter(|applied| !applied.withheld.is_empty()).map(|applied| (tenant.id, applied.clone()));
+        Ok(Reviewed { again: again.into_iter().min(), observed })
+    }
+}

@@ -1,0 +1,203 @@
+//! Every way of asking comes down to a complete spec, or to none, and to the right to ask for it.
+
+use std::sync::Arc;
+
+use domain::schema::Draft;
+use domain::*;
+use planner::revocation::Revocation;
+use serde_json::{Value, json};
+use store::{Dossier, Tx};
+use uuid::Uuid;
+
+use crate::{Ask, Intake, NamespaceRef, Result, Terms, refuse};
+
+pub(crate) struct Wish {
+    pub kind: OperationKind,
+    /// A repair, a deletion and a release have none.
+    pub draft: Option<Draft<TenantSpec>>,
+    /// The target whose inputs are reused.
+    pub past: Option<Arc<Target>>,
+    pub revocation: Option<Revocation>,
+    /// The part of the spec that the request's body was, for pointing at its faults.
+    pub within: Option<String>,
+}
+
+/// Checks that the caller may change this tenant, and that it is as they expect.
+pub(crate) fn authorize(caller: &Caller, name: &TenantName, tenant: Option<&Dossier>, terms: &Terms) -> Result<()> {
+    if let Some(tenant) = tenant {
+        let spec = &tenant.target().spec;
+        let asked_for_it = tenant.requested_by == caller.subject;
+        if !(caller.sees_everything() || asked_for_it || spec.all_members().any(|member| caller.is(member))) {
+            return Err(Problem::not_found("tenant", name).into());
+        }
+        if !(caller.administers(spec) || asked_for_it && tenant.applied_revision.is_none()) {
+            return refuse(Code::Forbidden, format!("Only an admin of the tenant `{name}` can change it."));
+        }
+    }
+    let current = tenant.map(|tenant| etag(tenant.id, tenant.revision));
+    let matches = |tags: &Vec<String>| {
+        current.as_ref().is_some_and(|current| tags.iter().any(|tag| tag == "*" || tag == current))
+    };
+    if !terms.if_match.as_ref().is_none_or(matches) || (terms.only_new && tenant.is_some()) {
+        return refuse(
+            Code::PreconditionFailed,
+            format!("The tenant `{name}` isn't as you last read it. Read it again."),
+        );
+    }
+    Ok(())
+}
+
+impl Intake {
+    pub(crate) async fn wish(
+        &self,
+        tx: &mut Tx,
+        caller: &Caller,
+        name: &TenantName,
+        tenant: Option<&Dossier>,
+        ask: Ask,
+    ) -> Result<Wish> {
+        let mut wish = match (ask, tenant) {
+            (Ask::Retry(id), _) => retry(tx, caller, name, tenant, id).await?,
+            (Ask::Put(mut document), _) if document.is_object() && document["name"].is_null() => {
+                document["name"] = json!(name);
+                Wish::update(tenant, document)?
+            }
+            (Ask::Create(document) | Ask::Put(document), _) => Wish::update(tenant, document)?,
+            (_, None) => return Err(Problem::not_found("tenant", name).into()),
+            (ask, Some(tenant)) => self.amendment(tx, caller, tenant, ask).await?,
+        };
+        if let Some(draft) = &mut wish.draft {
+            if draft.value.name != *name {
+                draft.faults.add("/name", format!("must be `{name}`, as in the URL; a tenant can't be renamed"));
+            }
+            if let Some(tenant) = tenant.filter(|_| wish.kind == OperationKind::Update && draft.faults.is_empty()) {
+                wish.revocation = wish.revocation.or_else(|| Revocation::between(&tenant.target().spec, &draft.value));
+            }
+            if tenant.is_none_or(|tenant| tenant.revision == 0) && wish.revocation.is_none() {
+                (wish.kind, wish.past) = (OperationKind::Create, None);
+            }
+        }
+        Ok(wish)
+    }
+
+    async fn amendment(&self, tx: &mut Tx, caller: &Caller, tenant: &Dossier, ask: Ask) -> Result<Wish> {
+        let target = tenant.target();
+        let mut document = json!(target.spec);
+        let (mut kind, mut within) = (OperationKind::Update, None);
+        match ask {
+            Ask::Patch(patch) => json_patch::merge(&mut document, &patch),
+            Ask::AddNamespace(namespace) => {
+                let added = serde_json::from_value::<NamespaceSpec>(namespace.clone())
+                    .ok()
+                    .and_then(|added| target.place_of(&added));
+                if let Some(place) = added.filter(|place| target.grants.iter().any(|grant| grant.place == *place)) {
+                    return refuse(
+                        Code::AlreadyExists,
+                        format!("The tenant already has the namespace `{}`.", place.namespace),
+                    );
+                }
+                within = Some(target.spec.namespaces.len());
+                document["namespaces"] = items(&document["namespaces"]).iter().cloned().chain([namespace]).collect();
+            }
+            Ask::PatchNamespace(namespace, patch) => {
+                let index = *within.insert(find(target, &namespace)?);
+                json_patch::merge(&mut document["namespaces"][index], &patch);
+            }
+            Ask::RemoveNamespace(namespace) => {
+                let mut namespaces = target.spec.namespaces.clone();
+                namespaces.remove(find(target, &namespace)?);
+                document["namespaces"] = json!(namespaces);
+            }
+            Ask::SetMember(member) => {
+                let listed = target.spec.members.iter().position(|other| other.identity() == member.identity());
+                let mut members = target.spec.members.clone();
+                match listed {
+                    Some(index) => members[index] = member,
+                    None => members.push(member),
+                }
+                document["members"] = json!(members);
+            }
+            Ask::RemoveMember(who) => return remove_member(tenant, who),
+            Ask::Rollback(revision) => {
+                let Some(old) = tx.target_at(tenant.id, revision).await? else {
+                    return Err(Faults::one("/revision", format!("must be from 1 to {}", tenant.revision)).into());
+                };
+                return Ok(Wish::again(OperationKind::Rollback, Some(old)));
+            }
+            Ask::Rollout => {
+                caller.require(Role::PlatformAdmin)?;
+                kind = OperationKind::Rollout;
+            }
+            Ask::Accept => {
+                let situation = self.situation(tx, tenant, None).await?;
+                document = planner::accept::written_back(target, &situation, &situation.drift(&tenant.name));
+                kind = OperationKind::Accept;
+            }
+            Ask::Repair | Ask::RepairAutomatically(_) => return Ok(Wish::again(OperationKind::Repair, None)),
+            Ask::Delete => return Ok(Wish::again(OperationKind::Delete, None)),
+            Ask::Release => return Ok(Wish::again(OperationKind::Release, None)),
+            Ask::Create(_) | Ask::Put(_) | Ask::Retry(_) => {}
+        }
+        Ok(Wish {
+            kind,
+            within: within.map(|index| format!("/namespaces/{index}")),
+            ..Wish::update(Some(tenant), document)?
+        })
+    }
+}
+
+impl Wish {
+    fn update(tenant: Option<&Dossier>, document: Value) -> Result<Self> {
+        let past = tenant.map(|tenant| tenant.target().clone());
+        Ok(Self { draft: Some(TenantSpec::read(document)?), past, ..Self::again(OperationKind::Update, None) })
+    }
+
+    /// An earlier target once more, with the inputs that it had.
+    fn again(kind: OperationKind, target: Option<Target>) -> Self {
+        let draft = target.as_ref().map(|target| target.spec.clone().into());
+        Self { kind, draft, past: target.map(Arc::new), revocation: None, within: None }
+    }
+}
+
+fn find(target: &Target, wanted: &NamespaceRef) -> Result<usize> {
+    let is_wanted = |place: &Place| {
+        place.namespace == wanted.name && wanted.cluster.as_ref().is_none_or(|cluster| *cluster == place.cluster)
+    };
+    let found: Vec<_> = (0..target.grants.len()).filter(|index| is_wanted(&target.grants[*index].place)).collect();
+    match found[..] {
+        [index] => Ok(index),
+        [] => Err(Problem::not_found("namespace", &wanted.name).into()),
+        _ => refuse(Code::Malformed, format!("The tenant has `{}` in several clusters; add `?cluster=`.", wanted.name)),
+    }
+}
+
+fn remove_member(tenant: &Dossier, who: Identity) -> Result<Wish> {
+    let is_listed = |target: &Arc<Target>| target.spec.all_members().any(|member| member.identity() == who);
+    let is_bound = |binding: &Value| planner::identities(binding).contains(&who);
+    if !tenant.targets.values().any(is_listed) && !tenant.inventory.values().flat_map(Entry::bodies).any(is_bound) {
+        return Err(Problem::not_found("member", format!("{}/{}", who.kind, who.name)).into());
+    }
+    let revocation = Revocation::of(who);
+    let wish = Wish::update(Some(tenant), json!(revocation.applied_to(&tenant.target().spec)))?;
+    Ok(Wish { revocation: Some(revocation), ..wish })
+}
+
+async fn retry(tx: &mut Tx, caller: &Caller, name: &TenantName, tenant: Option<&Dossier>, id: Uuid) -> Result<Wish> {
+    let Some(record) = tx.latest(name).await?.filter(|latest| latest.operation.id == id) else {
+        return refuse(Code::Conflict, "Only a tenant's latest operation can be retried.");
+    };
+    let operation = &record.operation;
+    if !matches!(operation.state, State::Failed | State::Rejected | State::Cancelled) {
+        return refuse(Code::Conflict, format!("This operation is {}, so there is nothing to retry.", operation.state));
+    }
+    if tenant.is_none() && !(caller.is_admin() || operation.was_asked_by(&caller.subject)) {
+        return refuse(Code::Forbidden, "Only the person who asked for this tenant can try again.");
+    }
+    let target = match record.target_id {
+        Some(id) => Some(tx.target(id).await?),
+        None if tenant.is_none() => return Err(Problem::not_found("tenant", name).into()),
+        None => None,
+    };
+    let revocation = (record.revokes && tenant.is_some()).then(Revocation::default);
+    Ok(Wish { revocation, ..Wish::again(operation.kind, target) })
+}

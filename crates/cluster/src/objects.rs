@@ -1,0 +1,109 @@
+use domain::{Kind, Metadata, NamespaceName, ObjectKey};
+use http::{Method, header};
+use serde_json::{Value, json};
+
+use crate::{Cluster, Error};
+
+/// What can be listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Collection {
+    Of(Kind),
+    Nodes,
+    /// Those that haven't finished.
+    Pods,
+    Services,
+    Volumes,
+}
+
+impl Collection {
+    /// The path that lists it, up to where another query parameter can follow.
+    pub(crate) fn query(self, namespace: Option<&str>) -> String {
+        let (version, kind, filter) = match self {
+            Self::Of(kind) => (kind.api_version(), kind.into(), ""),
+            Self::Nodes => ("v1", "Node", ""),
+            Self::Pods => ("v1", "Pod", "fieldSelector=status.phase!%3DSucceeded,status.phase!%3DFailed&"),
+            Self::Services => ("v1", "Service", ""),
+            Self::Volumes => ("v1", "PersistentVolume", ""),
+        };
+        format!("{}?{filter}", path(version, kind, namespace))
+    }
+}
+
+pub(crate) fn path(version: &str, kind: &str, namespace: Option<&str>) -> String {
+    let (group, version_only) = version.split_once('/').unwrap_or(("", version));
+    let resource = kube::api::ApiResource::from_gvk(&kube::api::GroupVersionKind::gvk(group, version_only, kind));
+    let root = if group.is_empty() { "api" } else { "apis" };
+    let namespace = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+    format!("/{root}/{version}{namespace}/{}", resource.plural)
+}
+
+fn collection_of(key: &ObjectKey) -> String {
+    path(key.kind.api_version(), key.kind.into(), key.namespace.as_deref())
+}
+
+fn path_of(key: &ObjectKey) -> String {
+    format!("{}/{}", collection_of(key), key.name)
+}
+
+impl Cluster {
+    pub async fn get(&self, key: &ObjectKey) -> Result<Option<Value>, Error> {
+        match self.call(Method::GET, &path_of(key), None).await {
+            Err(Error::NotFound(_)) => Ok(None),
+            answer => Ok(Some(answer?.body)),
+        }
+    }
+
+    pub async fn list(&self, collection: Collection, namespace: Option<&NamespaceName>) -> Result<Vec<Value>, Error> {
+        let (mut all, mut next) = (Vec::new(), None);
+        loop {
+            let page = self.page(&collection.query(namespace.map(|name| &**name)), next).await?;
+            all.extend(page.items);
+            next = page.next;
+            if next.is_none() {
+                return Ok(all);
+            }
+        }
+    }
+
+    pub(crate) async fn page(&self, query: &str, after: Option<String>) -> Result<ListPage, Error> {
+        let after = after.map(|token| format!("&continue={token}")).unwrap_or_default();
+        let mut list = self.call(Method::GET, &format!("{query}limit=500{after}"), None).await?.body;
+        Ok(ListPage {
+            version: list.version().unwrap_or_default().into(),
+            next: list["metadata"]["continue"].as_str().filter(|token| !token.is_empty()).map(Into::into),
+            items: if let Value::Array(items) = list["items"].take() { items } else { Vec::new() },
+        })
+    }
+
+    pub async fn create(&self, key: &ObjectKey, object: &Value) -> Result<Value, Error> {
+        Ok(self.call(Method::POST, &collection_of(key), Some(object)).await?.body)
+    }
+
+    /// Fails with a conflict unless the object still has the resource version in `object`.
+    pub async fn update(&self, key: &ObjectKey, object: &Value) -> Result<Value, Error> {
+        Ok(self.call(Method::PUT, &path_of(key), Some(object)).await?.body)
+    }
+
+    /// The warnings that this update would give. Nothing is stored.
+    pub async fn try_update(&self, key: &ObjectKey, object: &Value) -> Result<Vec<String>, Error> {
+        let answer = self.call(Method::PUT, &format!("{}?dryRun=All", path_of(key)), Some(object)).await?;
+        let warnings = answer.headers.get_all(header::WARNING).into_iter();
+        Ok(warnings
+            .filter_map(|warning| serde_json::from_str(warning.to_str().ok()?.splitn(3, ' ').nth(2)?).ok())
+            .collect())
+    }
+
+    /// Fails with a conflict if the name has come to belong to another object.
+    pub async fn delete(&self, key: &ObjectKey, uid: &str) -> Result<(), Error> {
+        match self.call(Method::DELETE, &path_of(key), Some(&json!({"preconditions": {"uid": uid}}))).await {
+            Err(Error::NotFound(_)) => Ok(()),
+            answer => answer.map(drop),
+        }
+    }
+}
+
+pub(crate) struct ListPage {
+    pub items: Vec<Value>,
+    pub version: String,
+    pub next: Option<String>,
+}

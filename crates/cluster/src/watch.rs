@@ -1,0 +1,130 @@
+//! Lists, then watches. kube's own watcher hides bookmarks and reopenings, which are what shows a quiet watch to be alive.
+
+use std::time::Duration;
+
+use domain::Metadata;
+use futures::{AsyncBufReadExt, TryStreamExt};
+use http::Request;
+use serde_json::Value;
+use tokio::sync::mpsc::Sender;
+use tokio::time::{sleep, timeout};
+
+use crate::call::temporary;
+use crate::{CALL_TIMEOUT, Cluster, Collection, Error};
+
+#[derive(Debug)]
+pub enum Seen {
+    /// A complete list begins. What it doesn't show before `Listed` is gone.
+    Listing,
+    Item(Value),
+    Listed {
+        version: String,
+    },
+    Changed(Value),
+    Deleted(Value),
+    /// Nothing has changed up to this version.
+    Alive {
+        version: String,
+    },
+}
+
+impl Cluster {
+    /// Reports on a collection for as long as anyone listens. A watch is reopened after `lifetime`, so that one which
+    /// has gone silent is found out.
+    pub async fn follow(self, collection: Collection, lifetime: Duration, listener: Sender<(Collection, Seen)>) {
+        let watch = Watch { cluster: self, collection, lifetime, listener };
+        let (mut version, mut pause) = (None, Duration::ZERO);
+        while !watch.listener.is_closed() {
+            let result = match &mut version {
+                None => watch.list().await.map(|listed| version = Some(listed)),
+                Some(version) => watch.watch(version).await,
+            };
+            pause = match result {
+                Ok(()) => Duration::ZERO,
+                Err(Error::Throttled { retry_after }) => retry_after,
+                Err(error) => {
+                    if matches!(error, Error::Conflict(_)) {
+                        version = None;
+                    } else if pause.is_zero() {
+                        tracing::warn!(?collection, %error, "a watch failed, and is being reopened");
+                    }
+                    (pause * 2).clamp(Duration::from_millis(100), Duration::from_secs(3))
+                }
+            };
+            sleep(pause).await;
+        }
+    }
+}
+
+struct Watch {
+    cluster: Cluster,
+    collection: Collection,
+    lifetime: Duration,
+    listener: Sender<(Collection, Seen)>,
+}
+
+impl Watch {
+    async fn report(&self, seen: Seen) -> Result<(), Error> {
+        self.listener.send((self.collection, seen)).await.map_err(temporary)
+    }
+
+    async fn list(&self) -> Result<String, Error> {
+        self.report(Seen::Listing).await?;
+        let mut next = None;
+        loop {
+            let page = self.cluster.page(&self.collection.query(None), next).await?;
+            for item in page.items {
+                self.report(Seen::Item(item)).await?;
+            }
+            next = page.next;
+            if next.is_none() {
+                self.report(Seen::Listed { version: page.version.clone() }).await?;
+                return Ok(page.version);
+            }
+        }
+    }
+
+    /// A conflict means that `version` is too old to continue from.
+    async fn watch(&self, version: &mut String) -> Result<(), Error> {
+        let (query, seconds) = (self.collection.query(None), self.lifetime.as_secs().max(1));
+        let path =
+            format!("{query}watch=true&allowWatchBookmarks=true&timeoutSeconds={seconds}&resourceVersion={version}");
+        let opening = self.cluster.client.request_stream(Request::get(path).body(Vec::new()).map_err(temporary)?);
+        let mut lines = match timeout(CALL_TIMEOUT, opening).await.map_err(temporary)? {
+            Err(kube::Error::Api(status)) if status.code == 410 => return Err(Error::Conflict(status.message)),
+            stream => Box::pin(stream.map_err(temporary)?).lines(),
+        };
+        // A watch that is about to be told that it is too old opens with success too, so that alone proves nothing.
+        let (mut patience, mut is_proven) = (Duration::from_millis(250), false);
+        loop {
+            let line = match timeout(patience, lines.try_next()).await {
+                Err(_) if !is_proven => None,
+                line => match line.map_err(temporary)?.map_err(temporary)? {
+                    None if is_proven => return Ok(()),
+                    None => return Err(Error::Temporary("the watch closed at once".into())),
+                    line => line,
+                },
+            };
+            let seen = match line {
+                Some(line) => read(&line, version)?,
+                None => Seen::Alive { version: version.clone() },
+            };
+            self.report(seen).await?;
+            (patience, is_proven) = (self.lifetime + self.lifetime / 4 + Duration::from_secs(1), true);
+        }
+    }
+}
+
+fn read(line: &str, version: &mut String) -> Result<Seen, Error> {
+    let mut event: Value = serde_json::from_str(line).map_err(temporary)?;
+    let object = event["object"].take();
+    if event["type"] == "ERROR" {
+        return Err(Error::Conflict(object["message"].to_string()));
+    }
+    *version = object.version().unwrap_or(version).into();
+    Ok(match event["type"].as_str() {
+        Some("BOOKMARK") => Seen::Alive { version: version.clone() },
+        Some("DELETED") => Seen::Deleted(object),
+        _ => Seen::Changed(object),
+    })
+}

@@ -1,0 +1,72 @@
+//! Calls to the clusters: bounded in number, and made only while the operation's lease outlasts them.
+
+use std::time::Duration;
+
+use cluster::{CALL_TIMEOUT, Cluster};
+use domain::ClusterName;
+use store::{LEASE, Lease};
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use crate::Worker;
+
+/// A call may start for this long after a renewal, and still end a second before the lease does.
+const FRESH: Duration = LEASE.saturating_sub(CALL_TIMEOUT).saturating_sub(Duration::from_secs(1));
+
+/// Why a run can't go on just now.
+#[derive(Debug, thiserror::Error)]
+pub enum Halt {
+    #[error("cluster {0}: {1}")]
+    Cluster(ClusterName, cluster::Error),
+    #[error("the cluster {0} isn't in this worker's configuration")]
+    Unknown(ClusterName),
+    /// The cluster has yet to do this.
+    #[error("{0}")]
+    Waiting(String),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+}
+
+pub struct Calls<'a> {
+    pub worker: &'a Worker,
+    /// With a time at or before its last renewal.
+    lease: Option<(Lease, Mutex<Instant>)>,
+}
+
+impl<'a> Calls<'a> {
+    /// Without a lease, the calls must change nothing.
+    pub fn new(worker: &'a Worker, lease: Option<(Lease, Instant)>) -> Self {
+        Self { worker, lease: lease.map(|(lease, taken)| (lease, Mutex::new(taken))) }
+    }
+
+    /// Waits out a short 429 in place, keeping its permit, so that the whole worker slows down.
+    pub async fn call<T, F>(&self, name: &ClusterName, call: impl Fn(&'a Cluster) -> F) -> Result<T, Halt>
+    where
+        F: Future<Output = Result<T, cluster::Error>>,
+    {
+        let (cluster, permits) = self.worker.clusters.get(name).ok_or_else(|| Halt::Unknown(name.clone()))?;
+        let _permit = permits.acquire().await;
+        let mut patience = 3;
+        loop {
+            self.check_lease().await?;
+            match call(cluster).await {
+                Err(cluster::Error::Throttled { retry_after }) if patience > 0 && retry_after < FRESH => {
+                    patience -= 1;
+                    tokio::time::sleep(retry_after).await;
+                }
+                result => return result.map_err(|error| Halt::Cluster(name.clone(), error)),
+            }
+        }
+    }
+
+    async fn check_lease(&self) -> Result<(), store::Error> {
+        let Some((lease, renewed)) = &self.lease else { return Ok(()) };
+        let mut renewed = renewed.lock().await;
+        while renewed.elapsed() > FRESH {
+            let asked = Instant::now();
+            self.worker.intake.store.renew(*lease).await?;
+            *renewed = asked;
+        }
+        Ok(())
+    }
+}

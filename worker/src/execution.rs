@@ -1,0 +1,304 @@
+//! One run of one operation: refresh, plan again, apply in stages, verify, record. Any step can be repeated, so recovery
+//! is only another run.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cluster::Error::{Conflict, NotFound, Refused, Throttled};
+use domain::*;
+use futures::future::join_all;
+use intake::{Outcome, Report, Run};
+use planner::checklist::{self, DEFAULT_ACCOUNT};
+use planner::rules::Judge;
+use planner::{Aim, Obstacle, Planned, Situation, Step, Wave, Write};
+use serde_json::Value;
+use tokio::time::Instant;
+use tracing::Instrument;
+use uuid::Uuid;
+
+use crate::calls::{Calls, Halt};
+use crate::{Worker, rehearsal};
+
+/// How often a run plans again in place, when the cluster changes under it.
+const REPLANS: u32 = 5;
+/// After this many runs that can't reach a cluster, a release goes on without it.
+const RELEASE_ATTEMPTS: i32 = 3;
+
+pub async fn run(worker: Arc<Worker>, id: Uuid) {
+    let asked = Instant::now();
+    let run = match worker.intake.start(id).await {
+        Ok(Some(run)) => run,
+        Ok(None) => return,
+        Err(error) => return tracing::warn!(operation = %id, %error, "an operation can't start yet"),
+    };
+    let span = tracing::info_span!("operation", otel.kind = "consumer", operation = %id, tenant = %run.tenant.name, trace_id = tracing::field::Empty);
+    telemetry::continue_trace(&span, run.record.traceparent.as_deref());
+    let execution = Execution {
+        calls: Calls::new(&worker, Some((run.lease, asked))),
+        situation: Situation::new(run.owner, run.tenant.inventory.clone()),
+        stored: run.tenant.inventory.clone(),
+        report: Report::default(),
+        run: &run,
+    };
+    let concluded = async {
+        if let Err(error) = execution.conclude().await {
+            tracing::warn!(%error, "a run was cut short; another continues it");
+        }
+    };
+    concluded.instrument(span).await;
+}
+
+struct Execution<'a> {
+    run: &'a Run,
+    calls: Calls<'a>,
+    situation: Situation,
+    /// The inventory as the database has it.
+    stored: Inventory,
+    report: Report,
+}
+
+impl Execution<'_> {
+    async fn conclude(mut self) -> intake::Result<()> {
+        let (attempts, mut replans) = (self.run.record.attempts, 0);
+        let outcome = loop {
+            match self.attempt().await {
+                Ok(outcome) => break outcome,
+                Err(Halt::Store(error)) => return Err(error.into()),
+                Err(Halt::Cluster(_, Conflict(_) | NotFound(_))) if replans < REPLANS => replans += 1,
+                Err(Halt::Cluster(cluster, Refused(cause))) => {
+                    break Outcome::Failed(Failure::new(
+                        "refused-by-cluster",
+                        format!("The cluster {cluster} refused: {cause}"),
+                    ));
+                }
+                Err(Halt::Unknown(cluster)) if self.is_release() => self.abandon(&cluster),
+                Err(Halt::Cluster(cluster, _)) if self.is_release() && attempts >= RELEASE_ATTEMPTS => {
+                    self.abandon(&cluster)
+                }
+                Err(halt) => return self.park(&halt).await,
+            }
+        };
+        tracing::info!(?outcome, "concluded");
+        self.calls.worker.intake.finish(self.run, &self.stored, &self.situation.inventory, outcome, self.report).await
+    }
+
+    fn is_release(&self) -> bool {
+        matches!(self.run.aim(), Aim::Release)
+    }
+
+    fn abandon(&mut self, cluster: &ClusterName) {
+        self.situation.inventory.retain(|key, _| key.cluster != *cluster);
+        let plan = self.report.plan.get_or_insert_with(|| self.run.record.operation.plan.clone());
+        plan.warnings.push(format!(
+            "The cluster {cluster} couldn't be reached. If it still exists, Tenantry's labels stay there."
+        ));
+    }
+
+    /// Gives the worker back. What failed is tried again with backoff; what is awaited, more and more seldom.
+    async fn park(&mut self, halt: &Halt) -> intake::Result<()> {
+        let attempts = self.run.record.attempts.unsigned_abs();
+        let pause = match halt {
+            Halt::Waiting(_) => Duration::from_millis(100) * attempts.min(50),
+            Halt::Cluster(_, Throttled { retry_after }) => *retry_after,
+            _ => (Duration::from_millis(500) * 2_u32.pow(attempts.min(6))).min(Duration::from_secs(20)),
+        };
+        tracing::info!(%halt, "waiting");
+        self.record(None).await?;
+        Ok(self.calls.worker.intake.store.park(self.run.lease, &halt.to_string(), pause).await?)
+    }
+
+    async fn record(&mut self, stage: Option<Stage>) -> Result<(), store::Error> {
+        self.calls.worker.intake.store.record(self.run.lease, stage, &self.stored, &self.situation.inventory).await?;
+        self.stored = self.situation.inventory.clone();
+        Ok(())
+    }
+
+    async fn attempt(&mut self) -> Result<Outcome, Halt> {
+        let run = self.run;
+        self.report.checks.clear();
+        self.calls.refresh(&mut self.situation, run.aim()).await?;
+        let planned = match self.situation.plan(run.aim()) {
+            Ok(planned) => planned,
+            Err(obstacles) => return obstructed(&obstacles),
+        };
+        if let Some(plan) = self.exceeds_clearance(&planned) {
+            return Ok(Outcome::NeedsApproval(plan));
+        }
+        let (bindings, fences) = self.to_verify(&planned).into_iter().partition(|key| key.kind == Kind::RoleBinding);
+        let granted: Objects = planned
+            .changes
+            .iter()
+            .filter_map(|change| Some((change.key.clone(), self.situation.written(&change.key)?.clone())))
+            .collect();
+        for wave in Wave::ALL {
+            self.apply(&planned, wave).await?;
+            let checks = match wave {
+                Wave::Revoke if run.record.revokes => {
+                    self.calls.read(&mut self.situation.live, &granted.keys().cloned().collect()).await?;
+                    vec![checklist::revoked(&self.situation, &granted)]
+                }
+                Wave::Fence => self.calls.verify(&mut self.situation, &fences).await?,
+                Wave::Open => self.calls.verify(&mut self.situation, &bindings).await?,
+                Wave::RemoveNamespaces => self.await_removal(&planned).await?,
+                _ => continue,
+            };
+            self.report.checks.extend(checks);
+            if let Some(failed) = self.report.checks.iter().find(|check| !check.passed) {
+                return Ok(Outcome::Failed(Failure::new("check-failed", &failed.detail)));
+            }
+        }
+        self.wrap_up().await?;
+        Ok(Outcome::Succeeded)
+    }
+
+    /// The new plan, if it must be approved before anything is written.
+    fn exceeds_clearance(&mut self, planned: &Planned) -> Option<Plan> {
+        let Run { record, tenant, .. } = self.run;
+        let Operation { kind, plan: cleared, approved_by, .. } = &record.operation;
+        let judge = Judge {
+            config: &self.calls.worker.intake.config,
+            situation: &self.situation,
+            planned,
+            kind: *kind,
+            privileged: record.privileged,
+            repairs_drift: tenant.target().spec.repairs_drift(),
+            now: chrono::Utc::now(),
+        };
+        let beyond = judge.beyond(cleared);
+        let first = &beyond.first()?.key;
+        let mut plan = Plan {
+            digest: planner::digest(tenant.id, *kind, self.run.target(), &planned.changes),
+            changes: planned.changes.clone(),
+            ..cleared.clone()
+        };
+        let reasons = judge.reasons(beyond.iter().copied());
+        if approved_by.is_none() && reasons.is_empty() {
+            self.report.plan = Some(plan);
+            return None;
+        }
+        plan.approval_reasons.retain(|reason| !reasons.contains(reason));
+        plan.approval_reasons.extend(reasons);
+        plan.approval_reasons.push(format!("{first} isn't as it was when the plan was cleared"));
+        Some(plan)
+    }
+
+    /// What this operation writes, in this run or an earlier one, and what no revision has been seen to deliver yet.
+    fn to_verify(&self, planned: &Planned) -> BTreeSet<ObjectKey> {
+        let changed = self.run.record.operation.plan.changes.iter().chain(&planned.changes).map(|change| &change.key);
+        let applied = self.run.tenant.applied();
+        let is_new = |key: &&ObjectKey| applied.and_then(|applied| applied.objects.get(key)) != planned.wanted.get(key);
+        let keys: Vec<_> = match planned.aim {
+            Aim::Deliver(_) => changed.chain(planned.wanted.keys().filter(is_new)).collect(),
+            Aim::Repair(_) => changed.collect(),
+            _ => Vec::new(),
+        };
+        let keys = keys.into_iter().filter(|key| planned.wanted.contains_key(key));
+        let account = |key: &ObjectKey| {
+            Some(key.place().filter(|_| key.kind == Kind::Namespace)?.key_of(Kind::ServiceAccount, DEFAULT_ACCOUNT))
+        };
+        keys.flat_map(|key| account(key).into_iter().chain([key.clone()])).collect()
+    }
+
+    /// Records the wave's intents, then makes its writes in parallel. Their results are recorded with what comes next.
+    async fn apply(&mut self, planned: &Planned<'_>, wave: Wave) -> Result<(), Halt> {
+        let steps = self.situation.steps(planned, wave);
+        for step in &steps {
+            self.situation.intend(step);
+        }
+        if steps.iter().any(|step| self.needs_call(step)) {
+            self.record(Some(wave.stage())).await?;
+        }
+        let results = join_all(steps.iter().map(|step| self.write(step))).await;
+        let (mut halt, mut deleted) = (None, Vec::new());
+        for (step, result) in steps.into_iter().zip(results) {
+            match result {
+                Ok(stored) => {
+                    if let (Write::Delete(uid), false) = (&step.write, step.key.kind == Kind::Namespace) {
+                        deleted.push((step.key.clone(), uid.clone()));
+                    }
+                    self.situation.land(step, stored);
+                }
+                Err(refusal @ Halt::Cluster(_, Refused(_))) => {
+                    self.situation.retract(&step.key);
+                    halt = halt.or(Some(refusal));
+                }
+                // A write whose fate is unknown must be looked at again before the operation may fail.
+                Err(other) => halt = Some(other),
+            }
+        }
+        self.unmirror(&deleted).await?;
+        halt.map_or(Ok(()), Err)
+    }
+
+    fn needs_call(&self, Step { key, write, .. }: &Step) -> bool {
+        match write {
+            Write::Nothing => false,
+            Write::Delete(_) => !self.situation.live.get(key).is_some_and(Metadata::is_terminating),
+            _ => true,
+        }
+    }
+
+    async fn write(&self, step: &Step) -> Result<Option<Value>, Halt> {
+        let Step { key, write, .. } = step;
+        if let (Write::Delete(uid) | Write::Replace(uid, _), true) = (write, self.needs_call(step)) {
+            self.calls.call(&key.cluster, |cluster| cluster.delete(key, uid)).await?;
+        }
+        match write {
+            Write::Create(body) | Write::Replace(_, body) => {
+                self.calls.call(&key.cluster, |cluster| cluster.create(key, body)).await.map(Some)
+            }
+            Write::Update(body) => self.calls.call(&key.cluster, |cluster| cluster.update(key, body)).await.map(Some),
+            Write::Delete(_) | Write::Nothing => Ok(None),
+        }
+    }
+
+    async fn unmirror(&self, deleted: &[(ObjectKey, String)]) -> Result<(), store::Error> {
+        if deleted.is_empty() { Ok(()) } else { self.calls.worker.intake.store.unmirror(deleted).await }
+    }
+
+    /// Finalizers are never forced. A later run finds the namespace gone.
+    async fn await_removal(&mut self, planned: &Planned<'_>) -> Result<Vec<Check>, Halt> {
+        let going = self
+            .situation
+            .namespaces()
+            .into_iter()
+            .map(|place| place.key())
+            .find(|key| !planned.wanted.contains_key(key));
+        if let Some(namespace) = going.and_then(|key| self.situation.ours(&key)) {
+            return Err(Halt::Waiting(checklist::holding(namespace)));
+        }
+        let deleted = self
+            .run
+            .record
+            .operation
+            .plan
+            .changes
+            .iter()
+            .filter(|change| change.destroys() && change.key.kind == Kind::Namespace);
+        let gone: Vec<_> = deleted.filter_map(|change| Some((change.key.clone(), change.uid.clone()?))).collect();
+        self.unmirror(&gone).await?;
+        let detail = format!("{} of {} gone", gone.len(), gone.len());
+        Ok(gone.first().map(|_| Check { name: "namespace-removed".into(), passed: true, detail }).into_iter().collect())
+    }
+
+    async fn wrap_up(&mut self) -> Result<(), Halt> {
+        let Run { record, tenant, .. } = self.run;
+        self.report.retained_volumes = self.calls.retained_volumes(&record.operation.plan).await?;
+        let observes = |target: &Target| !target.withheld.is_empty();
+        if let Aim::Deliver(target) = self.run.aim()
+            && (observes(target) || tenant.applied().is_some_and(|applied| observes(applied)))
+        {
+            rehearsal::refresh(&self.calls, tenant.id, target).await;
+        }
+        Ok(())
+    }
+}
+
+fn obstructed(obstacles: &[Obstacle]) -> Result<Outcome, Halt> {
+    let causes = obstacles.iter().map(Obstacle::to_string).collect::<Vec<_>>().join(". ");
+    if obstacles.iter().all(|obstacle| matches!(obstacle, Obstacle::Terminating(_))) {
+        return Err(Halt::Waiting(causes));
+    }
+    Ok(Outcome::Failed(Failure::new(Code::AlreadyExists, causes)))
+}

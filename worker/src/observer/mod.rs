@@ -1,0 +1,156 @@
+//! Keeps a cluster's mirror and its pools' books true. One worker at a time does so for each cluster.
+
+mod nodes;
+mod objects;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use chrono::Utc;
+use cluster::{Cluster, Collection, Seen};
+use domain::*;
+use intake::Intake;
+use serde_json::json;
+use store::Progress;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, timeout_at};
+use uuid::Uuid;
+
+use self::nodes::Machines;
+use self::objects::Pending;
+
+/// Changes are gathered for this long, so that a burst makes few transactions.
+const GATHER: Duration = Duration::from_millis(50);
+/// How often the lease is renewed when nothing happens.
+const HEARTBEAT: Duration = Duration::from_millis(1500);
+
+pub async fn observe(intake: Intake, name: ClusterName, cluster: Cluster, token: Uuid) {
+    loop {
+        let watched = async {
+            if intake.store.become_observer(&name, token).await? {
+                tracing::info!(cluster = %name, "observing");
+                Observer::new(&intake, &name, token).await?.follow(&cluster).await?;
+            }
+            Ok::<_, store::Error>(())
+        };
+        if let Err(error) = watched.await {
+            tracing::warn!(cluster = %name, %error, "observing stopped, and starts anew");
+        }
+        sleep(Duration::from_secs(1)).await;
+    }
+}
+
+/// How far one watch has come.
+#[derive(Default)]
+struct Watch {
+    /// When the list that is being read, or was read last, began.
+    listing: Option<Timestamp>,
+    /// Its last sign of life, and its resource version then.
+    alive: Option<(Timestamp, String)>,
+}
+
+struct Observer<'a> {
+    intake: &'a Intake,
+    name: &'a ClusterName,
+    token: Uuid,
+    watches: BTreeMap<Collection, Watch>,
+    machines: Machines<'a>,
+    pending: Pending<'a>,
+    progress: BTreeMap<Kind, Progress>,
+}
+
+impl<'a> Observer<'a> {
+    async fn new(intake: &'a Intake, name: &'a ClusterName, token: Uuid) -> Result<Self, store::Error> {
+        let collections = Kind::ALL.map(Collection::Of).into_iter().chain([Collection::Nodes, Collection::Pods]);
+        Ok(Self {
+            intake,
+            name,
+            token,
+            watches: collections.map(|collection| (collection, Watch::default())).collect(),
+            machines: Machines::new(name, &intake.config.clusters[name], &intake.store).await?,
+            pending: Pending::new(name),
+            progress: BTreeMap::new(),
+        })
+    }
+
+    /// Goes on until the database fails or the lease is lost.
+    async fn follow(mut self, cluster: &Cluster) -> Result<(), store::Error> {
+        let lifetime = (self.intake.config.capacity.max_age.0 / 4).min(Duration::from_mins(1));
+        let (sender, mut reports) = mpsc::channel(1000);
+        let mut watchers = JoinSet::new();
+        for collection in self.watches.keys() {
+            watchers.spawn(cluster.clone().follow(*collection, lifetime, sender.clone()));
+        }
+        loop {
+            let mut deadline = Instant::now() + HEARTBEAT;
+            while let Ok(Some((collection, seen))) = timeout_at(deadline, reports.recv()).await {
+                self.take(collection, seen);
+                deadline = deadline.min(Instant::now() + GATHER);
+                if Instant::now() >= deadline || self.pending.is_full() {
+                    break;
+                }
+            }
+            self.flush().await?;
+        }
+    }
+
+    fn take(&mut self, collection: Collection, seen: Seen) {
+        let (watch, now) = (self.watches.entry(collection).or_default(), Utc::now());
+        match &seen {
+            Seen::Listing => watch.listing = Some(now),
+            Seen::Item(_) => {}
+            Seen::Listed { version } => watch.alive = watch.listing.map(|began| (began, version.clone())),
+            Seen::Alive { version } => watch.alive = Some((now, version.clone())),
+            Seen::Changed(object) | Seen::Deleted(object) => {
+                watch.alive = object.version().map(|version| (now, version.into()))
+            }
+        }
+        let Collection::Of(kind) = collection else { return self.machines.take(collection, seen) };
+        if let (Some((_, version)), Some(listed_at), false) =
+            (&watch.alive, watch.listing, matches!(seen, Seen::Listing | Seen::Item(_)))
+        {
+            self.progress.insert(kind, Progress { kind, version: version.clone(), listed_at });
+        }
+        self.pending.take(kind, seen);
+    }
+
+    /// Writes all that was gathered in one transaction, so that `observedAt` never runs ahead of the books.
+    async fn flush(&mut self) -> Result<(), store::Error> {
+        let signs = self.watches.values().map(|watch| watch.alive.as_ref().map(|(time, _)| *time));
+        let mut tx = self.intake.store.begin().await?;
+        tx.observe(self.name, self.token, signs.min().flatten()).await?;
+        let changed = self.pending.write(&mut tx).await?;
+        if !self.progress.is_empty() {
+            tx.advance(self.name, &std::mem::take(&mut self.progress).into_values().collect::<Vec<_>>()).await?;
+        }
+
+        let news = self.machines.news(&mut tx).await?;
+        let quotas: Vec<_> = changed
+            .iter()
+            .filter(|key| key.kind == Kind::ResourceQuota)
+            .filter_map(|key| key.namespace.as_ref())
+            .collect();
+        let mut charges = if quotas.is_empty() { Vec::new() } else { tx.charges_in(self.name, &quotas).await? };
+        charges.extend(news.usage.keys().cloned());
+        if !charges.is_empty() || !news.supplies.is_empty() {
+            let mut ledger =
+                tx.open_books(news.supplies.keys().cloned().collect(), &charges.into_iter().collect()).await?;
+            for (pool, supply) in news.supplies {
+                ledger.books.balances.entry(pool).or_default().supply = supply;
+            }
+            for (key, usage) in news.usage {
+                ledger.books.change(&key, |charge| charge.usage = usage);
+            }
+            for (PoolKey { cluster, pool }, deficit) in ledger.newly_short() {
+                tx.event("pool.short", TENANTRY, None, json!({"cluster": cluster, "pool": pool, "missing": deficit}));
+            }
+            tx.close_books(&ledger).await?;
+        }
+        if !changed.is_empty() || !news.busy.is_empty() {
+            let roots = changed.into_iter().map(|key| key.place().map_or(key, |place| place.key())).collect();
+            tx.ask_reviews(&roots, &news.busy).await?;
+        }
+        tx.commit().await
+    }
+}

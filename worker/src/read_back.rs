@@ -1,0 +1,122 @@
+//! Reading a tenant's objects from the live cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use cluster::Collection;
+use domain::*;
+use futures::future::try_join_all;
+use planner::checklist::{self, Verdict};
+use planner::{Aim, Situation};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use crate::calls::{Calls, Halt};
+
+/// How long a run waits in place for a controller, before it gives its worker back.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+impl Calls<'_> {
+    /// Makes `live` show these objects as they are now. Several of a kind in one namespace take one call.
+    pub async fn read(&self, live: &mut Objects, keys: &BTreeSet<ObjectKey>) -> Result<(), Halt> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for key in keys {
+            groups
+                .entry((key.kind, &key.cluster, key.namespace.as_deref().unwrap_or(&key.name)))
+                .or_default()
+                .push(key);
+        }
+        let found = try_join_all(groups.values().map(|group| self.read_group(group))).await?;
+        live.retain(|key, _| !keys.contains(key));
+        live.extend(found.into_iter().flatten().filter(|(key, _)| keys.contains(key)));
+        Ok(())
+    }
+
+    async fn read_group(&self, group: &[&ObjectKey]) -> Result<Vec<(ObjectKey, Value)>, Halt> {
+        let key = group[0];
+        match key.place().filter(|_| group.len() > 1) {
+            Some(place) => self.list(&place, key.kind).await,
+            None => {
+                let found = self.call(&key.cluster, |cluster| cluster.get(key)).await?;
+                Ok(found.map(|object| (key.clone(), object)).into_iter().collect())
+            }
+        }
+    }
+
+    async fn list(&self, place: &Place, kind: Kind) -> Result<Vec<(ObjectKey, Value)>, Halt> {
+        let found =
+            self.call(&place.cluster, |cluster| cluster.list(Collection::Of(kind), Some(&place.namespace))).await?;
+        Ok(found.into_iter().map(|object| (place.key_of(kind, object.name()), object)).collect())
+    }
+
+    /// Reads what planning for `aim` needs: namespaces and classes first, then the insides of those that exist.
+    pub async fn refresh(&self, situation: &mut Situation, aim: Aim<'_>) -> Result<(), Halt> {
+        let wanted = situation.wanted(aim);
+        let mut keys = situation.concerned(aim, &wanted);
+        keys.extend(situation.inventory.iter().filter(|(_, entry)| entry.intent.is_some()).map(|(key, _)| key.clone()));
+        let outer = keys.iter().map(|key| key.place().map_or_else(|| key.clone(), |place| place.key())).collect();
+        situation.live.clear();
+        self.read(&mut situation.live, &outer).await?;
+
+        let places: Vec<_> = situation.live.keys().filter_map(ObjectKey::place).collect();
+        let is_foreign = |place: &Place| situation.ours(&place.key()).is_none();
+        keys.extend(
+            wanted.keys().filter(|key| places.iter().any(|place| key.is_in(place) && is_foreign(place))).cloned(),
+        );
+        keys.retain(|key| places.iter().any(|place| key.is_in(place)));
+        let changing_hands = places.iter().filter(|place| is_foreign(place) || !wanted.contains_key(&place.key()));
+        let claims = try_join_all(changing_hands.map(|place| self.list(place, Kind::PersistentVolumeClaim))).await?;
+        self.read(&mut situation.live, &keys).await?;
+        situation.live.extend(claims.into_iter().flatten());
+        situation.recover();
+        Ok(())
+    }
+
+    /// Reads these objects back, again while the cluster has yet to do its part, and judges them.
+    pub async fn verify(&self, situation: &mut Situation, keys: &BTreeSet<ObjectKey>) -> Result<Vec<Check>, Halt> {
+        let (started, mut pause, mut open) = (Instant::now(), Duration::from_millis(2), keys.clone());
+        loop {
+            self.read(&mut situation.live, &open).await?;
+            let mut pending = BTreeMap::new();
+            for key in open {
+                match checklist::verdict(situation, &key) {
+                    Verdict::Passed => {}
+                    Verdict::Pending(what) => drop(pending.insert(key, what)),
+                    Verdict::Failed(_) => return Ok(checklist::checks(situation, keys)),
+                }
+            }
+            match pending.values().next() {
+                None => return Ok(checklist::checks(situation, keys)),
+                Some(what) if started.elapsed() > PATIENCE => return Err(Halt::Waiting(what.clone())),
+                Some(_) => sleep(pause).await,
+            }
+            (open, pause) = (pending.into_keys().collect(), (pause * 2).min(Duration::from_millis(250)));
+        }
+    }
+
+    /// The volumes that were bound to the claims that a plan deleted, and that their reclaim policy keeps.
+    pub async fn retained_volumes(&self, plan: &Plan) -> Result<Vec<RetainedVolume>, Halt> {
+        let deleted: Vec<_> =
+            plan.changes.iter().filter(|change| change.destroys() && !change.volume_claims.is_empty()).collect();
+        let mut retained = Vec::new();
+        for name in deleted.iter().map(|change| &change.key.cluster).collect::<BTreeSet<_>>() {
+            for volume in self.call(name, |cluster| cluster.list(Collection::Volumes, None)).await? {
+                let bound = |change: &&Change| {
+                    let claim =
+                        change.volume_claims.iter().find(|claim| volume["spec"]["claimRef"]["uid"] == claim.uid)?;
+                    Some(format!("{}/{}", change.key.name, claim.name))
+                };
+                let claim = deleted
+                    .iter()
+                    .find_map(bound)
+                    .filter(|_| volume["spec"]["persistentVolumeReclaimPolicy"] == "Retain");
+                retained.extend(claim.map(|claim| RetainedVolume {
+                    cluster: name.clone(),
+                    name: volume.name().into(),
+                    claim,
+                }));
+            }
+        }
+        Ok(retained)
+    }
+}

@@ -1,0 +1,43 @@
+//! Asks the cluster what runs in the namespaces whose fences are only observed.
+
+use cluster::Collection;
+use domain::*;
+use planner::rehearsal::{Workloads, findings};
+use uuid::Uuid;
+
+use crate::calls::{Calls, Halt};
+
+/// Stores what enforcing would refuse. It is advice, so a failure leaves the last findings in place.
+pub async fn refresh(calls: &Calls<'_>, tenant: Uuid, target: &Target) {
+    let work = async {
+        let mut all = Vec::new();
+        for (key, enforced) in target.withheld.iter().filter(|(key, _)| key.kind == Kind::Namespace) {
+            let Some(place) = key.place() else { continue };
+            all.extend(findings(
+                target,
+                &place,
+                &workloads(calls, &place, enforced.label(labels::POD_SECURITY)).await?,
+            ));
+        }
+        Ok::<_, Halt>(calls.worker.intake.store.save_findings(tenant, &all).await?)
+    };
+    if let Err(error) = work.await {
+        tracing::warn!(tenant = %target.spec.name, %error, "what the fences would refuse can't be read");
+    }
+}
+
+async fn workloads(calls: &Calls<'_>, place: &Place, level: Option<&str>) -> Result<Workloads, Halt> {
+    let (key, name) = (place.key(), &place.cluster);
+    let list = |collection| calls.call(name, move |cluster| cluster.list(collection, Some(&place.namespace)));
+    let mut pod_security = Vec::new();
+    if let Some(mut namespace) = calls.call(name, |cluster| cluster.get(&key)).await? {
+        namespace["metadata"]["labels"][labels::POD_SECURITY] = level.into();
+        pod_security = calls.call(name, |cluster| cluster.try_update(&key, &namespace)).await?;
+    }
+    Ok(Workloads {
+        pods: list(Collection::Pods).await?,
+        services: list(Collection::Services).await?,
+        claims: list(Collection::Of(Kind::PersistentVolumeClaim)).await?,
+        pod_security,
+    })
+}

@@ -1,0 +1,143 @@
+//! What all calls that change a tenant have in common.
+
+use std::future::{Ready, ready};
+
+use actix_web::dev::Payload;
+use actix_web::http::header;
+use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, web};
+use domain::{Caller, ClusterName, Code, Operation, State, TenantName};
+use intake::{Ask, Intake, Terms};
+use serde::Deserialize;
+use utoipa::{IntoParams, IntoResponses};
+
+use crate::problem::{Answer, refusal};
+use crate::waiting::Waiting;
+
+/// An unknown parameter is refused: a misspelled `dryRun` must not run.
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ChangeQuery {
+    /// Answer when the operation ends or needs an approval, or after this many seconds.
+    #[param(maximum = 60)]
+    wait: Option<u64>,
+    /// Run every check and keep nothing.
+    dry_run: Option<bool>,
+    /// Await an approval even though no rule asks for one.
+    review: Option<bool>,
+    /// The reason to grant what doesn't fit. Only for a `platform-admin`.
+    #[param(min_length = 1, max_length = 500)]
+    overbook: Option<String>,
+    #[param(ignore)]
+    pub release: Option<bool>,
+    #[param(ignore)]
+    pub cluster: Option<ClusterName>,
+}
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+pub struct ChangeHeaders {
+    /// The same key and request from the same caller gives the same operation, for a day.
+    #[param(rename = "Idempotency-Key", max_length = 255)]
+    idempotency_key: Option<String>,
+    /// The tenant's `ETag`, as it was last read.
+    #[param(rename = "If-Match")]
+    if_match: Option<String>,
+}
+
+/// The answers of a call that changes a tenant.
+#[derive(IntoResponses)]
+pub enum Submitted {
+    /// A dry run's plan.
+    #[response(status = 200)]
+    Planned(Operation),
+    /// The operation.
+    #[response(status = 202, headers(("Location" = String, description = "Where to read the operation")))]
+    Accepted(Operation),
+}
+
+impl actix_web::Responder for Submitted {
+    type Body = actix_web::body::BoxBody;
+
+    fn respond_to(self, _: &HttpRequest) -> HttpResponse {
+        match self {
+            Self::Planned(operation) => HttpResponse::Ok().json(operation),
+            Self::Accepted(operation) => HttpResponse::Accepted()
+                .insert_header((header::LOCATION, format!("/v1/operations/{}", operation.id)))
+                .json(operation),
+        }
+    }
+}
+
+/// Who asks for a change, and on what terms. A handler takes out of `query` what only its endpoint knows.
+pub struct Change {
+    pub caller: Caller,
+    pub intake: web::Data<Intake>,
+    pub query: ChangeQuery,
+    waiting: web::Data<Waiting>,
+    headers: ChangeHeaders,
+    only_new: bool,
+}
+
+impl FromRequest for Change {
+    type Error = actix_web::Error;
+    type Future = Ready<actix_web::Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let text = |name: &str| {
+            request.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+        };
+        let extract = || -> actix_web::Result<Self> {
+            Ok(Self {
+                caller: request
+                    .extensions()
+                    .get()
+                    .cloned()
+                    .ok_or_else(|| refusal(Code::Unauthenticated, "No token was sent."))?,
+                intake: web::Data::extract(request).into_inner()?,
+                query: web::Query::<ChangeQuery>::extract(request).into_inner()?.into_inner(),
+                waiting: web::Data::extract(request).into_inner()?,
+                headers: ChangeHeaders { idempotency_key: text("Idempotency-Key"), if_match: text("If-Match") },
+                only_new: text("If-None-Match").is_some_and(|tags| tags == "*"),
+            })
+        };
+        ready(extract())
+    }
+}
+
+impl Change {
+    pub async fn submit(self, tenant: Option<TenantName>, ask: Ask) -> Answer<Submitted> {
+        let ChangeQuery { wait, dry_run, review, overbook, release, cluster } = self.query;
+        let ChangeHeaders { idempotency_key, if_match } = self.headers;
+        if release.is_some() || cluster.is_some() {
+            return Err(refusal(Code::Malformed, "This endpoint takes neither `release` nor `cluster`."));
+        }
+        if overbook
+            .as_ref()
+            .is_some_and(|reason| reason.trim().is_empty() || reason.len() > 500 || reason.contains('\0'))
+        {
+            return Err(refusal(Code::Malformed, "`overbook` takes the reason, in at most 500 bytes."));
+        }
+        if idempotency_key.as_ref().is_some_and(|key| !(1..=255).contains(&key.len())) {
+            return Err(refusal(Code::Malformed, "An Idempotency-Key has 1 to 255 bytes."));
+        }
+        // A proxy that compresses an answer makes its tag weak, and people leave the quotes off.
+        let bare = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').to_owned();
+        let terms = Terms {
+            dry_run: dry_run.unwrap_or_default(),
+            review: review.unwrap_or_default(),
+            overbook,
+            idempotency_key,
+            if_match: if_match.map(|tags| tags.split(',').map(bare).collect()),
+            only_new: self.only_new,
+        };
+        let mut wait = self.waiting.begin(wait)?;
+        let operation = self.intake.submit(&self.caller, tenant, ask, &terms).await?;
+        let operation = wait.on(&self.caller, operation).await;
+        Ok(if operation.state == State::Planned {
+            Submitted::Planned(operation)
+        } else {
+            Submitted::Accepted(operation)
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! The REST API. It holds no cluster credentials.
+
+mod auth;
+mod body;
+mod change;
+mod openapi;
+mod paging;
+mod problem;
+mod routes;
+mod waiting;
+
+use std::net::TcpListener;
+
+use actix_web::middleware::from_fn;
+use actix_web::{App, HttpServer, web};
+use intake::Intake;
+use tracing_actix_web::TracingLogger;
+use utoipa_actix_web::AppExt;
+use utoipa_swagger_ui::SwaggerUi;
+
+pub use auth::KeyError;
+pub use openapi::document;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Keys(#[from] KeyError),
+    #[error(transparent)]
+    Listener(#[from] std::io::Error),
+}
+
+/// Serves until `stop`, then gives the open requests a few seconds.
+pub async fn serve(
+    intake: Intake,
+    listener: TcpListener,
+    stop: impl Future<Output = ()> + Send + 'static,
+) -> Result<(), StartError> {
+    let authenticator = web::Data::new(auth::Authenticator::new(&intake.config.auth).await?);
+    let waiting = web::Data::new(waiting::Waiting::new(intake.clone()));
+    let (intake, document) = (web::Data::new(intake), web::Data::new(document()));
+    let app = move || {
+        let viewer = utoipa_swagger_ui::Config::from("/openapi.json").validator_url("none");
+        App::new()
+            .into_utoipa_app()
+            .configure(routes::all)
+            .into_app()
+            .route("/openapi.json", web::get().to(async |document: web::Data<serde_json::Value>| web::Json(document)))
+            .service(web::redirect("/docs", "/docs/"))
+            .service(SwaggerUi::new("/docs/{_:.*}").config(viewer))
+            .default_service(web::to(problem::no_route))
+            .app_data(web::PathConfig::default().error_handler(problem::bad_path))
+            .app_data(web::QueryConfig::default().error_handler(problem::bad_query))
+            .app_data(intake.clone())
+            .app_data(authenticator.clone())
+            .app_data(waiting.clone())
+            .app_data(document.clone())
+            .wrap(from_fn(auth::guard))
+            .wrap(TracingLogger::default())
+    };
+    Ok(HttpServer::new(app).tcp_nodelay(true).shutdown_signal(stop).shutdown_timeout(5).listen(listener)?.run().await?)
+}

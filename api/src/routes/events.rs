@@ -1,0 +1,94 @@
+use std::time::Duration;
+
+use actix_web::http::header;
+use actix_web::web::{Bytes, Query};
+use actix_web::{HttpRequest, HttpResponse, get};
+use domain::{Caller, Code, Event, Page, TenantName};
+use futures::{Stream, stream};
+use serde::Deserialize;
+use serde_json::json;
+use store::{EventFilter, Store};
+use tokio::time::{Instant, sleep};
+use utoipa::IntoParams;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::{Service, Who};
+use crate::paging::Paging;
+use crate::problem::{Answer, refusal};
+
+const STREAM: &str = "text/event-stream";
+const POLL: Duration = Duration::from_millis(250);
+/// Keeps proxies from closing a quiet stream.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+/// A token is checked only when a stream opens, so a stream doesn't last.
+const LIFETIME: Duration = Duration::from_mins(10);
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(list);
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Filter {
+    /// Of the tenants that have had this name.
+    tenant: Option<TenantName>,
+}
+
+/// Read the audit trail
+///
+/// The oldest first. A reader that follows the cursor misses nothing. An empty page has no `nextCursor`: keep the last.
+/// With `Accept: text/event-stream` it streams for ten minutes, from `cursor` or `Last-Event-ID`.
+#[utoipa::path(
+    operation_id = "listEvents",
+    tag = "events",
+    params(Filter, Paging),
+    responses((status = 200, description = "The events.", content((Page<Event> = "application/json"), (String = "text/event-stream")))),
+)]
+#[get("/v1/events")]
+async fn list(
+    request: HttpRequest,
+    caller: Who,
+    intake: Service,
+    filter: Query<Filter>,
+    paging: Query<Paging>,
+) -> Answer<HttpResponse> {
+    let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
+    let resumed =
+        text("last-event-id").map(str::parse).transpose().map_err(|error: String| refusal(Code::Malformed, error))?;
+    let filter =
+        EventFilter { tenant: filter.into_inner().tenant, after: resumed.or(paging.cursor()?).unwrap_or_default() };
+    if text("accept").is_some_and(|accepted| accepted.contains(STREAM)) {
+        let events = follow(intake.store.clone(), caller.into_inner(), filter);
+        return Ok(HttpResponse::Ok()
+            .content_type(STREAM)
+            .insert_header((header::CACHE_CONTROL, "no-store"))
+            .streaming(events));
+    }
+    let items = intake.store.events(caller.scope(), &filter, paging.limit()?).await?;
+    Ok(HttpResponse::Ok().json(Page { next_cursor: items.last().map(|event| event.id.clone()), items }))
+}
+
+fn follow(store: Store, caller: Caller, filter: EventFilter) -> impl Stream<Item = Result<Bytes, store::Error>> {
+    let end = Instant::now() + LIFETIME;
+    stream::try_unfold((store, caller, filter), move |(store, caller, mut filter)| async move {
+        let quiet_until = Instant::now() + KEEP_ALIVE;
+        let text = loop {
+            if Instant::now() > end {
+                return Ok(None);
+            }
+            let events = store.events(caller.scope(), &filter, 500).await?;
+            if let Some(last) = events.last() {
+                filter.after = last.id.parse().unwrap_or(filter.after);
+                break events
+                    .iter()
+                    .map(|event| format!("id: {}\nevent: {}\ndata: {}\n\n", event.id, event.name, json!(event)))
+                    .collect();
+            }
+            if Instant::now() > quiet_until {
+                break ":\n\n".to_owned();
+            }
+            sleep(POLL).await;
+        };
+        Ok(Some((text.into(), (store, caller, filter))))
+    })
+}

@@ -1,0 +1,47 @@
+mod changes;
+mod drift;
+mod events;
+mod operations;
+mod platform;
+mod tenants;
+
+use actix_web::web;
+use domain::{Caller, Problem, Tenant, TenantName};
+use intake::Intake;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::problem::Answer;
+
+type Who = web::ReqData<Caller>;
+type Service = web::Data<Intake>;
+
+pub fn all(config: &mut ServiceConfig) {
+    for routes in
+        [tenants::routes, changes::routes, drift::routes, operations::routes, events::routes, platform::routes]
+    {
+        routes(config);
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct TenantPath {
+    /// The tenant's name.
+    tenant: TenantName,
+}
+
+impl TenantPath {
+    fn name(&self) -> Option<TenantName> {
+        Some(self.tenant.clone())
+    }
+
+    async fn read(&self, intake: &Intake, caller: &Caller) -> Answer<Tenant> {
+        Ok(intake
+            .store
+            .tenant(caller.scope(), &self.tenant)
+            .await?
+            .ok_or_else(|| Problem::not_found("tenant", &self.tenant))?)
+    }
+}

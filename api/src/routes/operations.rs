@@ -1,0 +1,161 @@
+use actix_web::web::{Data, Json, Path, Query};
+use actix_web::{get, post};
+use domain::*;
+use intake::Ask;
+use serde::Deserialize;
+use store::OperationFilter;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_actix_web::service_config::ServiceConfig;
+use uuid::Uuid;
+
+use super::{Service, Who};
+use crate::body::Document;
+use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
+use crate::paging::Paging;
+use crate::problem::Answer;
+use crate::waiting::Waiting;
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(list).service(read).service(approve).service(reject).service(cancel).service(retry);
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Filter {
+    /// Of the tenants that have had this name.
+    tenant: Option<TenantName>,
+    /// In this state.
+    state: Option<State>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct OperationPath {
+    /// The operation's id.
+    id: Uuid,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct WaitQuery {
+    /// Answer when the operation ends or needs an approval, or after this many seconds.
+    #[param(maximum = 60)]
+    wait: Option<u64>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Remark {
+    #[schema(max_length = 2000)]
+    comment: Option<String>,
+    /// Taken so that one body serves for approving and rejecting, and not looked at.
+    #[expect(dead_code)]
+    digest: Option<String>,
+}
+
+/// List operations
+#[utoipa::path(
+    operation_id = "listOperations",
+    tag = "operations",
+    params(Filter, Paging),
+    responses((status = 200, description = "The newest first.", body = Page<Operation>)),
+)]
+#[get("/v1/operations")]
+async fn list(
+    caller: Who,
+    intake: Service,
+    filter: Query<Filter>,
+    paging: Query<Paging>,
+) -> Answer<Json<Page<Operation>>> {
+    let filter = OperationFilter { tenant: filter.tenant.as_ref(), state: filter.state, before: paging.cursor()? };
+    let Page { items, next_cursor } = intake.store.operations(caller.scope(), &filter, paging.limit()?).await?;
+    Ok(Json(Page { items: items.into_iter().map(|operation| operation.shown_to(&caller)).collect(), next_cursor }))
+}
+
+/// Read an operation
+#[utoipa::path(operation_id = "getOperation", tag = "operations", params(OperationPath, WaitQuery), responses((status = 200, description = "The operation.", body = Operation)))]
+#[get("/v1/operations/{id}")]
+async fn read(
+    caller: Who,
+    intake: Service,
+    waiting: Data<Waiting>,
+    path: Path<OperationPath>,
+    query: Query<WaitQuery>,
+) -> Answer<Json<Operation>> {
+    let mut wait = waiting.begin(query.wait)?;
+    Ok(Json(wait.on(&caller, intake.visible(&caller, path.id).await?).await))
+}
+
+/// Approve an operation's plan
+#[utoipa::path(
+    operation_id = "approveOperation",
+    tag = "operations",
+    params(OperationPath, WaitQuery),
+    request_body = Approval,
+    responses((status = 202, description = "The operation, cleared to run.", body = Operation)),
+)]
+#[post("/v1/operations/{id}/approve")]
+async fn approve(
+    caller: Who,
+    intake: Service,
+    waiting: Data<Waiting>,
+    path: Path<OperationPath>,
+    query: Query<WaitQuery>,
+    body: Document,
+) -> Answer<Submitted> {
+    let mut wait = waiting.begin(query.wait)?;
+    let approved = intake.approve(&caller, path.id, body.parse()?).await?;
+    Ok(Submitted::Accepted(wait.on(&caller, approved).await))
+}
+
+/// Reject an operation
+#[utoipa::path(
+    operation_id = "rejectOperation",
+    tag = "operations",
+    params(OperationPath, WaitQuery),
+    request_body = Option<Remark>,
+    responses((status = 202, description = "The operation, rejected.", body = Operation)),
+)]
+#[post("/v1/operations/{id}/reject")]
+async fn reject(
+    caller: Who,
+    intake: Service,
+    path: Path<OperationPath>,
+    _: Query<WaitQuery>,
+    body: Document,
+) -> Answer<Submitted> {
+    Ok(Submitted::Accepted(intake.reject(&caller, path.id, body.parse::<Remark>()?.comment).await?))
+}
+
+/// Cancel an operation that waits
+#[utoipa::path(
+    operation_id = "cancelOperation",
+    tag = "operations",
+    params(OperationPath, WaitQuery),
+    request_body = Option<Remark>,
+    responses((status = 202, description = "The operation, cancelled.", body = Operation)),
+)]
+#[post("/v1/operations/{id}/cancel")]
+async fn cancel(
+    caller: Who,
+    intake: Service,
+    path: Path<OperationPath>,
+    _: Query<WaitQuery>,
+    body: Document,
+) -> Answer<Submitted> {
+    Ok(Submitted::Accepted(intake.cancel(&caller, path.id, body.parse::<Remark>()?.comment).await?.shown_to(&caller)))
+}
+
+/// Ask again for what a tenant's latest operation asked for
+#[utoipa::path(
+    operation_id = "retryOperation",
+    tag = "operations",
+    params(OperationPath, ChangeQuery, ChangeHeaders),
+    responses(Submitted)
+)]
+#[post("/v1/operations/{id}/retry")]
+async fn retry(change: Change, path: Path<OperationPath>) -> Answer<Submitted> {
+    let operation = change.intake.visible(&change.caller, path.id).await?;
+    change.submit(Some(operation.tenant), Ask::Retry(operation.id)).await
+}

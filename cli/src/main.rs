@@ -1,0 +1,77 @@
+//! The one binary: wiring and commands.
+
+mod bootstrap;
+mod dev;
+mod serve;
+mod settings;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::settings::ConfigFile;
+
+/// Gives teams their share of a Kubernetes platform.
+#[derive(Parser)]
+#[command(name = "tenantry", version)]
+enum Command {
+    /// Run everything on this machine, with a real PostgreSQL and a real Kubernetes control plane
+    Dev(dev::Dev),
+    /// Serve the REST API
+    Api {
+        #[command(flatten)]
+        config: ConfigFile,
+        /// The address to serve on, in place of the configuration's
+        #[arg(long, value_name = "ADDR")]
+        listen: Option<String>,
+    },
+    /// Run operations and watch the clusters
+    Worker(ConfigFile),
+    /// Bring the database up to date
+    Migrate(ConfigFile),
+    /// Prepare clusters for tenants
+    #[command(subcommand)]
+    Cluster(ClusterCommand),
+    #[command(flatten)]
+    Terminal(terminal::Command),
+}
+
+#[derive(Subcommand)]
+enum ClusterCommand {
+    /// Install what a cluster's tenants share
+    Bootstrap(bootstrap::Bootstrap),
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    // clap would exit with 2, which here says that a dry run found changes.
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(usage) => {
+            return if usage.print().is_err() || usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    run(command).await.unwrap_or_else(|error| {
+        eprintln!("{} {}", console::style("error:").red().bold().for_stderr(), explain(&error));
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Terminal(command) => return Ok(command.run().await?.into()),
+        Command::Dev(dev) => dev.run().await?,
+        Command::Api { config, listen } => serve::api_process(config.load()?, listen).await?,
+        Command::Worker(config) => serve::worker_process(config.load()?).await?,
+        Command::Migrate(config) => store::migrate(&config.load()?.database).await?,
+        Command::Cluster(ClusterCommand::Bootstrap(bootstrap)) => bootstrap.run().await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// An error and its causes, without those that it already quotes.
+fn explain(error: &anyhow::Error) -> String {
+    let add = |text: String, cause: String| if text.contains(&cause) { text } else { format!("{text}: {cause}") };
+    error.chain().map(ToString::to_string).reduce(add).unwrap_or_default()
+}

@@ -1,0 +1,53 @@
+//! Runs the API and the worker until they are told to stop.
+
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use domain::config::Config;
+use intake::Intake;
+use store::Store;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use worker::Worker;
+
+pub async fn api_process(config: Config, listen: Option<String>) -> Result<()> {
+    let (_telemetry, stop) = (telemetry::start("tenantry-api", "info")?, on_signal()?);
+    let listener = bind(listen.as_ref().unwrap_or(&config.listen))?;
+    api(open(Arc::new(config)).await?, listener, stop).await
+}
+
+pub async fn worker_process(config: Config) -> Result<()> {
+    let (_telemetry, stop) = (telemetry::start("tenantry-worker", "info")?, on_signal()?);
+    worker(open(Arc::new(config)).await?, stop).await
+}
+
+pub async fn open(config: Arc<Config>) -> Result<Intake> {
+    Ok(Intake::new(Store::open(&config.database).await?, config)?)
+}
+
+pub fn bind(address: &str) -> Result<TcpListener> {
+    TcpListener::bind(address).with_context(|| format!("can't listen on {address}"))
+}
+
+pub async fn api(intake: Intake, listener: TcpListener, stop: CancellationToken) -> Result<()> {
+    tracing::info!(address = %listener.local_addr()?, "listening");
+    Ok(api::serve(intake, listener, stop.cancelled_owned()).await?)
+}
+
+pub async fn worker(intake: Intake, stop: CancellationToken) -> Result<()> {
+    Worker::new(intake).await?.run(stop).await;
+    Ok(())
+}
+
+/// A token that SIGINT or SIGTERM cancels.
+pub fn on_signal() -> Result<CancellationToken> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let stop = CancellationToken::new();
+    let guard = stop.clone().drop_guard();
+    tokio::spawn(async move {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        drop(guard);
+    });
+    Ok(stop)
+}

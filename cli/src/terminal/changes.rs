@@ -1,0 +1,127 @@
+//! The commands that make one kind of change.
+
+use anyhow::Result;
+use domain::{MemberKind, MemberName, NamespaceName, Operation, Page, TenantName};
+use reqwest::Method;
+use serde_json::json;
+
+use super::client::send;
+use super::follow::{PATIENCE, Terms};
+use super::{Ending, Session, confirm, plan, views};
+
+#[derive(clap::Args)]
+pub struct Delete {
+    tenant: TenantName,
+    /// Delete only this namespace
+    #[arg(short, long)]
+    namespace: Option<NamespaceName>,
+    /// That namespace's cluster, if the name is ambiguous
+    #[arg(long, requires = "namespace")]
+    cluster: Option<String>,
+    /// Stop managing the tenant, and leave everything in the cluster
+    #[arg(long, conflicts_with = "namespace")]
+    release: bool,
+    #[command(flatten)]
+    terms: Terms,
+}
+
+impl Delete {
+    pub async fn run(&self, session: &Session) -> Result<Ending> {
+        let delete =
+            |path: &[&str]| session.client.request(Method::DELETE, &[&["tenants", &self.tenant], path].concat());
+        let request = match &self.namespace {
+            Some(namespace) => delete(&["namespaces", namespace]).query(&[("cluster", &self.cluster)]),
+            None => delete(&[]).query(&[("release", self.release)]),
+        };
+        session.change(request, &self.terms).await
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Rollback {
+    tenant: TenantName,
+    /// One of those that `tenantry get revisions TENANT` lists
+    revision: u32,
+    #[command(flatten)]
+    terms: Terms,
+}
+
+impl Rollback {
+    pub async fn run(&self, session: &Session) -> Result<Ending> {
+        let request = session.client.request(Method::POST, &["tenants", &self.tenant, "rollback"]);
+        session.change(request.json(&json!({"revision": self.revision})), &self.terms).await
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Offboard {
+    /// The user's name
+    name: MemberName,
+    /// The name is a group's
+    #[arg(long)]
+    group: bool,
+    /// Show the plans and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Don't ask first
+    #[arg(short, long)]
+    yes: bool,
+}
+
+impl Offboard {
+    pub async fn run(&self, session: &Session) -> Result<Ending> {
+        let kind = if self.group { MemberKind::Group } else { MemberKind::User }.to_string();
+        let request = || session.client.request(Method::DELETE, &["members", &kind, &self.name]);
+        let mut operations = send::<Page<Operation>>(request().query(&[("dryRun", true)])).await?.items;
+        operations.iter().for_each(|operation| session.tell(plan::view(operation)));
+        session.tell(format_args!("{kind} {} is in {} tenants.", self.name, operations.len()));
+        if !self.dry_run && !operations.is_empty() {
+            if !self.yes {
+                confirm("Remove them from all of these?")?;
+            }
+            operations.clear();
+            for operation in send::<Page<Operation>>(request()).await?.items {
+                operations.push(session.follow(operation, PATIENCE).await?);
+            }
+        }
+        session.emit_operations(operations, false)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Drift {
+    /// Only this tenant's
+    tenant: Option<TenantName>,
+    #[command(subcommand)]
+    remedy: Option<Remedy>,
+}
+
+#[derive(clap::Subcommand)]
+enum Remedy {
+    /// Make the cluster match the tenant again
+    Repair(Remedied),
+    /// Make the tenant match the cluster, as a new revision
+    Accept(Remedied),
+}
+
+#[derive(clap::Args)]
+struct Remedied {
+    tenant: TenantName,
+    #[command(flatten)]
+    terms: Terms,
+}
+
+impl Drift {
+    pub async fn run(&self, session: &Session) -> Result<Ending> {
+        let (verb, Remedied { tenant, terms }) = match (&self.remedy, &self.tenant) {
+            (Some(Remedy::Repair(remedied)), _) => ("repair", remedied),
+            (Some(Remedy::Accept(remedied)), _) => ("accept", remedied),
+            (None, tenant) => {
+                let path = tenant.as_ref().map_or(vec!["drift"], |tenant| vec!["tenants", tenant, "drift"]);
+                return session.show(&session.client.list(&path, &()).await?, views::drift).map(|()| Ending::Done);
+            }
+        };
+        session.change(session.client.request(Method::POST, &["tenants", tenant, "drift", verb]), terms).await
+    }
+}

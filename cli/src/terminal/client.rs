@@ -1,0 +1,79 @@
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use domain::{Page, Problem};
+use reqwest::{Method, RequestBuilder, Url};
+use serde::de::DeserializeOwned;
+
+use super::views;
+
+/// A refusal by the API, worded for a terminal.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", views::problem(.0))]
+pub struct Refused(pub Problem);
+
+pub struct Client {
+    http: reqwest::Client,
+    url: Url,
+    token: String,
+}
+
+impl Client {
+    pub fn new(url: &str, token: &str) -> Result<Self> {
+        let url = Url::parse(url).ok().filter(|url| url.scheme().starts_with("http"));
+        let url = url.context("TENANTRY_URL must be a URL, such as https://tenantry.example.com")?;
+        let mut http =
+            reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).timeout(Duration::from_secs(90));
+        if url.scheme() == "http" {
+            // Reading the system's certificates takes longer than a whole onboarding.
+            http = http.tls_certs_only([]);
+        }
+        Ok(Self { http: http.build()?, url, token: token.trim().into() })
+    }
+
+    /// A request to the path under `/v1` with these segments.
+    pub fn request(&self, method: Method, segments: &[&str]) -> RequestBuilder {
+        let mut url = self.url.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().push("v1").extend(segments);
+        }
+        self.http.request(method, url).bearer_auth(&self.token)
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, segments: &[&str]) -> Result<T> {
+        send(self.request(Method::GET, segments)).await
+    }
+
+    /// All the pages of a list, as one.
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        segments: &[&str],
+        filter: &(impl serde::Serialize + ?Sized),
+    ) -> Result<Page<T>> {
+        let (mut items, mut cursor) = (Vec::new(), None);
+        loop {
+            let request = self
+                .request(Method::GET, segments)
+                .query(filter)
+                .query(&[("limit", Some("500")), ("cursor", cursor.as_deref())]);
+            let page: Page<T> = send(request).await?;
+            items.extend(page.items);
+            cursor = page.next_cursor;
+            if cursor.is_none() {
+                return Ok(items.into());
+            }
+        }
+    }
+}
+
+pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
+    let response = request.send().await.context("Tenantry can't be reached")?;
+    let status = response.status();
+    if status.is_success() {
+        return response.json().await.context("the answer isn't Tenantry's");
+    }
+    Err(response
+        .json()
+        .await
+        .map_or_else(|_| anyhow!("the server answered {status}"), |problem| Refused(problem).into()))
+}

@@ -1,0 +1,148 @@
+//! Sends a change, shows its plan, and follows it to its end.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use console::style;
+use domain::*;
+use indicatif::ProgressBar;
+use reqwest::{Method, RequestBuilder};
+
+use super::client::send;
+use super::{Ending, Session, confirm, is_attended, plan, views};
+
+#[derive(Clone, clap::Args)]
+pub struct Terms {
+    /// Show the plan and change nothing; exits with 2 if there are changes
+    #[arg(long, global = true)]
+    pub dry_run: bool,
+    /// Don't ask before something destructive
+    #[arg(short, long, global = true)]
+    pub yes: bool,
+    /// Await an approval even though no rule asks for one
+    #[arg(long, global = true)]
+    pub review: bool,
+    /// Grant it although it doesn't fit (platform-admin only)
+    #[arg(long, value_name = "REASON", global = true)]
+    pub overbook: Option<String>,
+    /// Stop following an operation after this many seconds; it goes on by itself
+    #[arg(long, value_name = "SECONDS", default_value_t = PATIENCE, global = true)]
+    pub timeout: u64,
+}
+
+pub const PATIENCE: u64 = 600;
+
+impl Terms {
+    pub const PLAIN: Self = Self { dry_run: false, yes: true, review: false, overbook: None, timeout: PATIENCE };
+
+    pub fn on(&self, request: RequestBuilder, dry_run: bool) -> RequestBuilder {
+        request.query(&[("dryRun", dry_run), ("review", self.review)]).query(&[("overbook", &self.overbook)])
+    }
+}
+
+impl Session {
+    /// Answers with the operation as it was last seen. If `asks`, a destructive plan is confirmed before it is sent.
+    pub async fn submit(&self, request: RequestBuilder, terms: &Terms, asks: bool) -> Result<Operation> {
+        let mut shown = None;
+        if terms.dry_run || (asks && !terms.yes) {
+            let rehearsal = request.try_clone().context("the request can't be repeated")?;
+            let planned: Operation = send(terms.on(rehearsal, true)).await?;
+            let view = shown.insert(plan::view(&planned));
+            self.tell(view);
+            if terms.dry_run {
+                return Ok(planned);
+            }
+            if plan::is_destructive(&planned) {
+                confirm("Go ahead?")?;
+            }
+        }
+        let operation: Operation = send(terms.on(request, false)).await?;
+        if let Some(view) = Some(plan::view(&operation)).filter(|view| Some(view) != shown.as_ref()) {
+            self.tell(view);
+        }
+        self.follow(operation, terms.timeout).await
+    }
+
+    /// One change from end to end, for a command that makes no other.
+    pub async fn change(&self, request: RequestBuilder, terms: &Terms) -> Result<Ending> {
+        self.emit_operations(vec![self.submit(request, terms, true).await?], true)
+    }
+
+    /// Prints a command's operations if `-o` asks for it: as a list, unless the command was about a single one.
+    pub fn emit_operations(&self, operations: Vec<Operation>, single: bool) -> Result<Ending> {
+        let worst = operations.iter().map(ending).max().unwrap_or_default();
+        match operations.first().filter(|_| single) {
+            Some(only) => self.emit(only)?,
+            None => self.emit(&Page::from(operations))?,
+        }
+        Ok(worst)
+    }
+
+    pub async fn follow(&self, mut operation: Operation, timeout: u64) -> Result<Operation> {
+        let (started, id, spinner) = (Instant::now(), operation.id.to_string(), ProgressBar::new_spinner());
+        if is_attended() {
+            spinner.enable_steady_tick(Duration::from_millis(100));
+        }
+        while operation.state.is_under_way() && started.elapsed().as_secs() < timeout {
+            operation = send(self.client.request(Method::GET, &["operations", &id]).query(&[("wait", 1)])).await?;
+            let progress = progress(&operation);
+            if spinner.is_hidden() && operation.state.is_under_way() && progress != spinner.message() {
+                self.tell(&progress);
+            }
+            spinner.set_message(progress);
+        }
+        spinner.finish_and_clear();
+        self.tell([views::checks(&operation), conclusion(&operation)].join("\n").trim_start());
+        Ok(operation)
+    }
+}
+
+fn progress(Operation { tenant, state, stage, waiting_for, .. }: &Operation) -> String {
+    match (waiting_for, stage) {
+        (Some(what), _) => format!("{tenant}: waiting for {}", views::plain(what)),
+        (None, Some(stage)) => format!("{tenant}: {state}, at the stage {stage}"),
+        (None, None) => format!("{tenant}: {state}"),
+    }
+}
+
+fn conclusion(operation: &Operation) -> String {
+    let Operation { id, tenant, kind, state, .. } = operation;
+    match (state, &operation.error) {
+        (State::Succeeded, _) => style(match (kind, operation.revision) {
+            (OperationKind::Delete, _) => format!("{tenant} is deleted."),
+            (OperationKind::Release, _) => format!("{tenant} is released."),
+            (_, Some(revision)) => format!("{tenant}: {kind} succeeded, at revision {revision}."),
+            (_, None) => format!("{tenant}: {kind} succeeded."),
+        })
+        .green()
+        .to_string(),
+        (State::AwaitingApproval, _) => {
+            format!("{tenant} awaits an approval. An approver can run: tenantry approve {id}")
+        }
+        (State::Queued | State::Running, _) => {
+            format!("{}. It goes on; see: tenantry describe {id}", progress(operation))
+        }
+        (_, Some(error)) => {
+            style(format!("{tenant}: {kind} {state}: {} (operation {id})", views::plain(&error.detail)))
+                .red()
+                .to_string()
+        }
+        (_, None) => format!("{tenant}: {kind} {state}."),
+    }
+}
+
+pub fn ending(operation: &Operation) -> Ending {
+    let plan = &operation.plan;
+    match operation.state {
+        State::Planned
+            if plan.changes.is_empty() && plan.approval_reasons.is_empty() && operation.revision.is_some() =>
+        {
+            Ending::Done
+        }
+        State::Planned if plan.changes.is_empty() && operation.kind == OperationKind::Repair => Ending::Done,
+        State::Planned => Ending::FoundChanges,
+        State::Succeeded => Ending::Done,
+        State::AwaitingApproval => Ending::AwaitsApproval,
+        _ => Ending::Failed,
+    }
+}

@@ -1,0 +1,81 @@
+//! A plan, in `+ ~ -/+ -` form.
+
+use std::collections::BTreeSet;
+
+use console::style;
+use domain::*;
+use serde_json::Value;
+
+use super::views::plain;
+
+pub fn is_destructive(operation: &Operation) -> bool {
+    let harms = |change: &Change| change.destroys() || change.overwrites || change.action == Action::Replace;
+    operation.kind.ends_tenant() || operation.plan.changes.iter().any(harms)
+}
+
+pub fn view(Operation { plan, tenant, .. }: &Operation) -> String {
+    let spans_clusters = plan.changes.iter().map(|change| &change.key.cluster).collect::<BTreeSet<_>>().len() > 1;
+    let mut lines: Vec<_> = plan.changes.iter().flat_map(|one| change(one, spans_clusters)).collect();
+    let count = |action: Action| {
+        let count = plan.changes.iter().filter(|change| change.action == action).count();
+        (count > 0).then(|| format!("{count} to {action}"))
+    };
+    let counts: Vec<_> =
+        [Action::Create, Action::Update, Action::Replace, Action::Delete].into_iter().filter_map(count).collect();
+    let summary = match counts.join(", ") {
+        counts if !counts.is_empty() => counts,
+        _ if plan.approval_reasons.iter().any(|reason| reason.starts_with("adopts")) => "an adoption".into(),
+        _ => "no changes in the cluster".into(),
+    };
+    lines.push(format!("Plan for {tenant}: {summary}."));
+    lines.extend(plan.warnings.iter().map(|warning| format!("{} {}", style("Warning:").yellow(), plain(warning))));
+    lines.extend(
+        plan.approval_reasons.iter().map(|reason| format!("{} {}", style("Needs approval:").yellow(), plain(reason))),
+    );
+    lines.join("\n")
+}
+
+fn change(change: &Change, with_cluster: bool) -> Vec<String> {
+    let sign = match change.action {
+        Action::Create => style("  +").green(),
+        Action::Update => style("  ~").yellow(),
+        Action::Replace => style("-/+").magenta(),
+        Action::Delete => style("  -").red(),
+    };
+    let place = if with_cluster { format!(" in {}", change.key.cluster) } else { String::new() };
+    let note = match change {
+        Change { adopts: true, .. } => " (adopted)",
+        Change { overwrites: true, .. } => " (undoes a change by hand)",
+        _ => "",
+    };
+    let mut details: Vec<_> = change.fields.iter().flat_map(|one| field(&one.path, &one.before, &one.after)).collect();
+    for VolumeClaim { name, size, storage_class, .. } in &change.volume_claims {
+        let about: Vec<_> = size.iter().chain(storage_class).map(String::as_str).collect();
+        details.push(plain(&format!("volume claim {name} ({})", about.join(", "))));
+    }
+    details.extend(change.pods.iter().map(|name| format!("pod {name}")));
+    let heading = format!("{sign} {}{place}{note}", change.key);
+    [heading].into_iter().chain(details.into_iter().map(|line| format!("      {line}"))).collect()
+}
+
+/// A list shows only the entries that go and come.
+pub fn field(path: &str, before: &Value, after: &Value) -> Vec<String> {
+    let path = plain(&path.replace("~1", "/"));
+    if before.is_array() || after.is_array() {
+        let only = |these: &Value, those: &Value, sign: char| {
+            let entries = items(these).iter().filter(|entry| !items(those).contains(entry));
+            entries.map(|entry| format!("{path}: {sign} {}", value(entry))).collect::<Vec<_>>()
+        };
+        return [only(before, after, '-'), only(after, before, '+')].concat();
+    }
+    vec![format!("{path}: {} → {}", value(before), value(after))]
+}
+
+fn value(value: &Value) -> String {
+    plain(&match (value, value["kind"].as_str().zip(value["name"].as_str())) {
+        (_, Some((kind, name))) => format!("{kind} {name}"),
+        (Value::Null, _) => "(none)".into(),
+        (Value::String(text), _) => text.clone(),
+        (other, _) => other.to_string(),
+    })
+}

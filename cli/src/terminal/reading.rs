@@ -1,0 +1,152 @@
+//! The commands that change nothing.
+
+use anyhow::{Context, Result, bail};
+use domain::*;
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::client::send;
+use super::{Format, Session, say, views, yaml_stream};
+
+/// Which tenants.
+#[derive(clap::Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Selection {
+    /// Tenants with a namespace in this cluster
+    #[arg(long)]
+    cluster: Option<String>,
+    /// Tenants with a namespace in this pool
+    #[arg(long)]
+    pool: Option<String>,
+    /// Tenants of this cost centre
+    #[arg(long)]
+    cost_center: Option<String>,
+    /// Tenants in this phase
+    #[arg(long)]
+    phase: Option<String>,
+    /// Tenants with this user or group as a member
+    #[arg(long)]
+    member: Option<String>,
+    /// Tenants with these labels, as key or key=value
+    #[arg(short, long)]
+    label: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Get {
+    /// tenants, operations, events, revisions, resources, clusters, blueprints, storage-profiles, or a tenant's name
+    #[arg(default_value = "tenants")]
+    what: String,
+    /// The tenant; for `operation`, the id
+    name: Option<String>,
+    /// Operations in this state, such as awaiting-approval
+    #[arg(long)]
+    state: Option<String>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl Get {
+    pub async fn run(&self, session: &Session) -> Result<()> {
+        let (client, name) = (&session.client, self.name.as_deref());
+        let tenant = || name.with_context(|| format!("name the tenant: tenantry get {} TENANT", self.what));
+        match (self.what.as_str(), name) {
+            ("tenants" | "tenant", None) => {
+                session.show(&client.list(&["tenants"], &self.selection).await?, views::tenants)
+            }
+            ("operations" | "operation", Some(id)) if id.parse::<Uuid>().is_ok() => {
+                session.show(&client.get(&["operations", id]).await?, views::operation)
+            }
+            ("operations" | "operation", _) => {
+                let filter = [("tenant", name), ("state", self.state.as_deref())];
+                session.show(&client.list(&["operations"], &filter).await?, views::operations)
+            }
+            ("events", _) => session.show(&client.list(&["events"], &[("tenant", name)]).await?, views::events),
+            ("revisions", _) => {
+                session.show(&client.list(&["tenants", tenant()?, "revisions"], &()).await?, views::revisions)
+            }
+            ("resources", _) => documents::<Value>(session, &client.get(&["tenants", tenant()?, "resources"]).await?),
+            (list @ ("clusters" | "blueprints" | "storage-profiles"), None) => {
+                documents::<Value>(session, &client.list(&[list], &()).await?)
+            }
+            ("tenants" | "tenant", Some(name)) | (name, None) => {
+                let tenant: Tenant = client.get(&["tenants", name]).await?;
+                session.show(&tenant, |tenant| views::tenants(&vec![tenant.clone()].into()))
+            }
+            (other, Some(_)) => bail!("there are no `{other}` to get; see tenantry get --help"),
+        }
+    }
+}
+
+/// By default, a stream of YAML documents.
+fn documents<T: Serialize>(session: &Session, list: &Page<T>) -> Result<()> {
+    let text = yaml_stream(&list.items)?;
+    session.show(list, |_| text)
+}
+
+#[derive(clap::Args)]
+pub struct Describe {
+    /// A tenant's name or an operation's id, with or without `tenant` or `operation` before it
+    #[arg(required = true, num_args = 1..=2, value_name = "NAME")]
+    words: Vec<String>,
+}
+
+impl Describe {
+    pub async fn run(&self, session: &Session) -> Result<()> {
+        let (client, name) = (&session.client, self.words.last().map_or("", String::as_str));
+        if name.parse::<Uuid>().is_ok() {
+            return session.show(&client.get(&["operations", name]).await?, views::operation);
+        }
+        let tenant = client.get(&["tenants", name]).await?;
+        let drift = client.get(&["tenants", name, "drift"]).await?;
+        let recent =
+            send(client.request(Method::GET, &["operations"]).query(&[("tenant", name), ("limit", "5")])).await?;
+        session.show(&tenant, |tenant| views::tenant(tenant, &drift, &recent))
+    }
+}
+
+#[derive(clap::Args, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Import {
+    /// Which namespaces, as a label selector [default: all that are neither reserved nor a tenant's]
+    #[arg(short = 'l', long)]
+    selector: Option<String>,
+    /// The label whose value names the tenant [default: a tenant for each namespace]
+    #[arg(long, value_name = "LABEL")]
+    group_by: Option<String>,
+    /// For tenants whose namespaces have no cost-center label [default: unassigned]
+    #[arg(long)]
+    cost_center: Option<String>,
+    /// For namespaces with no pods [default: the untainted pool with the most room]
+    #[arg(long)]
+    pool: Option<String>,
+    /// The cluster [default: the default cluster]
+    #[arg(long)]
+    #[serde(skip)]
+    cluster: Option<ClusterName>,
+}
+
+impl Import {
+    /// Prints what `apply` reads, in either format.
+    pub async fn run(&self, session: &Session) -> Result<()> {
+        let client = &session.client;
+        let default =
+            client.list::<ClusterStatus>(&["clusters"], &()).await?.items.into_iter().find(|cluster| cluster.default);
+        let cluster =
+            self.cluster.clone().or(default.map(|cluster| cluster.name)).context("name a cluster with --cluster")?;
+        let drafts: Page<TenantSpec> =
+            send(client.request(Method::GET, &["clusters", &cluster, "drafts"]).query(self)).await?;
+        let namespaces: usize = drafts.items.iter().map(|draft| draft.namespaces.len()).sum();
+        match session.output {
+            Some(Format::Json) => session.emit(&drafts.items)?,
+            _ => say!("{}", yaml_stream(&drafts.items)?),
+        }
+        eprintln!(
+            "Drafted {} tenants from {namespaces} namespaces. Nothing has changed; review them, then apply them.",
+            drafts.items.len()
+        );
+        Ok(())
+    }
+}

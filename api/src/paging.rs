@@ -1,8 +1,13 @@
 use std::fmt::Display;
+use std::future::{Ready, ready};
 use std::str::FromStr;
 
+use actix_web::dev::Payload;
+use actix_web::web::Query;
+use actix_web::{FromRequest, HttpRequest};
 use domain::Code;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use utoipa::IntoParams;
 
 use crate::problem::{Answer, refusal};
@@ -17,6 +22,27 @@ pub struct Paging {
     limit: Option<usize>,
     /// The `nextCursor` of the page before.
     cursor: Option<String>,
+}
+
+/// A list's filters. An unknown parameter is refused, because a misspelled filter would match everything.
+pub struct Filtered<F>(pub F);
+
+impl<F: IntoParams + DeserializeOwned> FromRequest for Filtered<F> {
+    type Error = actix_web::Error;
+    type Future = Ready<actix_web::Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let parameters = F::into_params(|| None).into_iter().chain(Paging::into_params(|| None));
+        let known: Vec<_> = parameters.map(|parameter| parameter.name).collect();
+        let extract = || -> actix_web::Result<Self> {
+            let given = Query::<Vec<(String, String)>>::extract(request).into_inner()?;
+            if let Some((name, _)) = given.iter().find(|(name, _)| !known.contains(name)) {
+                return Err(refusal(Code::Malformed, domain::unknown("parameter", name, &known)).into());
+            }
+            Ok(Self(Query::<F>::extract(request).into_inner()?.into_inner()))
+        };
+        ready(extract())
+    }
 }
 
 impl Paging {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use cluster::Error::{Conflict, NotFound, Refused, Throttled};
 use domain::*;
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use intake::{Outcome, Report, Run};
 use planner::checklist::{self, DEFAULT_ACCOUNT};
 use planner::rules::Judge;
@@ -118,7 +118,13 @@ impl Execution<'_> {
         let run = self.run;
         self.report.checks.clear();
         self.calls.refresh(&mut self.situation, run.aim()).await?;
-        let planned = match self.situation.plan(run.aim()) {
+        let now = chrono::Utc::now();
+        let is_paused =
+            |key: &&ObjectKey| key.place().is_some_and(|place| self.situation.paused_until(&place, now).is_some());
+        // The mirror may have seen a hot fix before the pause that came with it, so the live namespace has the last word.
+        let unpaused = run.only.as_ref().map(|keys| keys.iter().filter(|key| !is_paused(key)).cloned().collect());
+        let aim = unpaused.as_ref().map_or(run.aim(), |keys| Aim::Repair(Some(keys)));
+        let planned = match self.situation.plan(aim) {
             Ok(planned) => planned,
             Err(obstacles) => return obstructed(&obstacles),
         };
@@ -126,18 +132,10 @@ impl Execution<'_> {
             return Ok(Outcome::NeedsApproval(plan));
         }
         let (bindings, fences) = self.to_verify(&planned).into_iter().partition(|key| key.kind == Kind::RoleBinding);
-        let granted: Objects = planned
-            .changes
-            .iter()
-            .filter_map(|change| Some((change.key.clone(), self.situation.written(&change.key)?.clone())))
-            .collect();
         for wave in Wave::ALL {
             self.apply(&planned, wave).await?;
             let checks = match wave {
-                Wave::Revoke if run.record.revokes => {
-                    self.calls.read(&mut self.situation.live, &granted.keys().cloned().collect()).await?;
-                    vec![checklist::revoked(&self.situation, &granted)]
-                }
+                Wave::Revoke if run.record.revokes => vec![self.confirm_revocation(&planned).await?],
                 Wave::Fence => self.calls.verify(&mut self.situation, &fences).await?,
                 Wave::Open => self.calls.verify(&mut self.situation, &bindings).await?,
                 Wave::RemoveNamespaces => self.await_removal(&planned).await?,
@@ -190,7 +188,7 @@ impl Execution<'_> {
         let is_new = |key: &&ObjectKey| applied.and_then(|applied| applied.objects.get(key)) != planned.wanted.get(key);
         let keys: Vec<_> = match planned.aim {
             Aim::Deliver(_) => changed.chain(planned.wanted.keys().filter(is_new)).collect(),
-            Aim::Repair(_) => changed.collect(),
+            Aim::Repair(only) => changed.filter(|key| only.is_none_or(|only| only.contains(key))).collect(),
             _ => Vec::new(),
         };
         let keys = keys.into_iter().filter(|key| planned.wanted.contains_key(key));
@@ -255,6 +253,19 @@ impl Execution<'_> {
 
     async fn unmirror(&self, deleted: &[(ObjectKey, String)]) -> Result<(), store::Error> {
         if deleted.is_empty() { Ok(()) } else { self.calls.worker.intake.store.unmirror(deleted).await }
+    }
+
+    /// It starts from the applied revision too, so that a later run still knows who has to go.
+    async fn confirm_revocation(&mut self, planned: &Planned<'_>) -> Result<Check, Halt> {
+        let tenant = &self.run.tenant;
+        let written = tenant.inventory.iter().filter_map(|(key, entry)| Some((key, entry.body.as_ref()?)));
+        let leavers = checklist::leavers(
+            written.chain(tenant.applied().into_iter().flat_map(|applied| &applied.objects)),
+            &planned.wanted,
+        );
+        let bindings = try_join_all(leavers.keys().map(|place| self.calls.list(place, Kind::RoleBinding))).await?;
+        self.situation.live.extend(bindings.into_iter().flatten());
+        Ok(checklist::revoked(&self.situation, &leavers))
     }
 
     /// Finalizers are never forced. A later run finds the namespace gone.

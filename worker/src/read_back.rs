@@ -43,7 +43,7 @@ impl Calls<'_> {
         }
     }
 
-    async fn list(&self, place: &Place, kind: Kind) -> Result<Vec<(ObjectKey, Value)>, Halt> {
+    pub async fn list(&self, place: &Place, kind: Kind) -> Result<Vec<(ObjectKey, Value)>, Halt> {
         let found =
             self.call(&place.cluster, |cluster| cluster.list(Collection::Of(kind), Some(&place.namespace))).await?;
         Ok(found.into_iter().map(|object| (place.key_of(kind, object.name()), object)).collect())
@@ -68,6 +68,15 @@ impl Calls<'_> {
         let claims = try_join_all(changing_hands.map(|place| self.list(place, Kind::PersistentVolumeClaim))).await?;
         self.read(&mut situation.live, &keys).await?;
         situation.live.extend(claims.into_iter().flatten());
+        for place in places.iter().filter(|place| !wanted.contains_key(&place.key())) {
+            if matches!(aim, Aim::Deliver(_) | Aim::Delete) && !situation.live[&place.key()].is_terminating() {
+                let pods =
+                    self.call(&place.cluster, |cluster| cluster.list(Collection::Pods, Some(&place.namespace))).await?;
+                situation
+                    .pods
+                    .insert(place.clone(), pods.iter().take(Change::MOST_PODS).map(|pod| pod.name().into()).collect());
+            }
+        }
         situation.recover();
         Ok(())
     }

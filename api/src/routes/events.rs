@@ -13,7 +13,7 @@ use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, Who};
-use crate::paging::Paging;
+use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
 
 const STREAM: &str = "text/event-stream";
@@ -49,14 +49,13 @@ async fn list(
     request: HttpRequest,
     caller: Who,
     intake: Service,
-    filter: Query<Filter>,
+    Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
 ) -> Answer<HttpResponse> {
     let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
     let resumed =
         text("last-event-id").map(str::parse).transpose().map_err(|error: String| refusal(Code::Malformed, error))?;
-    let filter =
-        EventFilter { tenant: filter.into_inner().tenant, after: resumed.or(paging.cursor()?).unwrap_or_default() };
+    let filter = EventFilter { tenant: filter.tenant, after: resumed.or(paging.cursor()?).unwrap_or_default() };
     if text("accept").is_some_and(|accepted| accepted.contains(STREAM)) {
         let events = follow(intake.store.clone(), caller.into_inner(), filter);
         return Ok(HttpResponse::Ok()

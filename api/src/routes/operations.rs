@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::{Service, Who};
 use crate::body::Document;
 use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
-use crate::paging::Paging;
+use crate::paging::{Filtered, Paging};
 use crate::problem::Answer;
 use crate::waiting::Waiting;
 
@@ -65,7 +65,7 @@ struct Remark {
 async fn list(
     caller: Who,
     intake: Service,
-    filter: Query<Filter>,
+    Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
 ) -> Answer<Json<Page<Operation>>> {
     let filter = OperationFilter { tenant: filter.tenant.as_ref(), state: filter.state, before: paging.cursor()? };

@@ -11,7 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, TenantPath, Who};
-use crate::paging::Paging;
+use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
 
 pub fn routes(config: &mut ServiceConfig) {
@@ -42,7 +42,7 @@ struct Filter {
 async fn list(
     caller: Who,
     intake: Service,
-    filter: Query<Filter>,
+    Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
 ) -> Answer<Json<Page<Tenant>>> {
     if filter.label.as_ref().is_some_and(|labels| labels.contains('\0')) {

@@ -74,7 +74,7 @@ impl Offboard {
         let request = || session.client.request(Method::DELETE, &["members", &kind, &self.name]);
         let mut operations = send::<Page<Operation>>(request().query(&[("dryRun", true)])).await?.items;
         operations.iter().for_each(|operation| session.tell(plan::view(operation)));
-        session.tell(format_args!("{kind} {} is in {} tenants.", self.name, operations.len()));
+        session.tell(format_args!("{kind} {} is in {}.", self.name, views::count(operations.len(), "tenant")));
         if !self.dry_run && !operations.is_empty() {
             if !self.yes {
                 confirm("Remove them from all of these?")?;

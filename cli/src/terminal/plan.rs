@@ -48,7 +48,10 @@ fn change(change: &Change, with_cluster: bool) -> Vec<String> {
         Change { overwrites: true, .. } => " (undoes a change by hand)",
         _ => "",
     };
-    let mut details: Vec<_> = change.fields.iter().flat_map(|one| field(&one.path, &one.before, &one.after)).collect();
+    let mut details: Vec<_> = match change.action {
+        Action::Create => change.fields.iter().filter(|one| is_telling(change, one)).flat_map(created).collect(),
+        _ => change.fields.iter().flat_map(|one| field(&one.path, &one.before, &one.after)).collect(),
+    };
     for VolumeClaim { name, size, storage_class, .. } in &change.volume_claims {
         let about: Vec<_> = size.iter().chain(storage_class).map(String::as_str).collect();
         details.push(plain(&format!("volume claim {name} ({})", about.join(", "))));
@@ -56,6 +59,26 @@ fn change(change: &Change, with_cluster: bool) -> Vec<String> {
     details.extend(change.pods.iter().map(|name| format!("pod {name}")));
     let heading = format!("{sign} {}{place}{note}", change.key);
     [heading].into_iter().chain(details.into_iter().map(|line| format!("      {line}"))).collect()
+}
+
+/// Of a new object, the fields that the request decided. `-o yaml` has the rest.
+fn is_telling(change: &Change, Field { path, after, .. }: &Field) -> bool {
+    match change.key.kind {
+        Kind::ResourceQuota => after != "0",
+        Kind::RoleBinding => after[0]["kind"].as_str().is_some_and(|kind| kind != "ServiceAccount"),
+        Kind::NetworkPolicy => change.key.name.ends_with("requested") && path.ends_with("gress"),
+        _ => false,
+    }
+}
+
+fn created(Field { path, after, .. }: &Field) -> Vec<String> {
+    let name = plain(&path.rsplit('/').next().unwrap_or(path).replace("~1", "/"));
+    after
+        .as_array()
+        .map_or(std::slice::from_ref(after), Vec::as_slice)
+        .iter()
+        .map(|one| format!("{name}: {}", value(one)))
+        .collect()
 }
 
 /// A list shows only the entries that go and come.

@@ -49,8 +49,8 @@ impl Session {
 
 fn view(Located { cluster, pool }: &Located) -> String {
     let seen = pool.observed_at.as_ref().map_or("never".into(), |time| format!("{} UTC", views::time(time)));
-    let nodes = if pool.nodes == 1 { "node" } else { "nodes" };
-    let heading = format!("{}  {} {nodes}, seen {seen}", style(format!("{cluster}/{}", pool.name)).bold(), pool.nodes);
+    let nodes = views::count(pool.nodes as usize, "node");
+    let heading = format!("{}  {nodes}, seen {seen}", style(format!("{cluster}/{}", pool.name)).bold());
     let line = |(resource, total): (&str, Quantity)| {
         let (granted, left) = (pool.reserved.get(resource), pool.available.get(resource));
         let cells = |amount: Quantity| {

@@ -63,6 +63,8 @@ impl Get {
                 let filter = [("tenant", name), ("state", self.state.as_deref())];
                 session.show(&client.list(&["operations"], &filter).await?, views::operations)
             }
+            ("pools", None) => session.pools(None).await,
+            ("drift", None) => session.show(&client.list(&["drift"], &()).await?, views::drift),
             ("events", _) => session.show(&client.list(&["events"], &[("tenant", name)]).await?, views::events),
             ("revisions", _) => {
                 session.show(&client.list(&["tenants", tenant()?, "revisions"], &()).await?, views::revisions)
@@ -144,8 +146,9 @@ impl Import {
             _ => say!("{}", yaml_stream(&drafts.items)?),
         }
         eprintln!(
-            "Drafted {} tenants from {namespaces} namespaces. Nothing has changed; review them, then apply them.",
-            drafts.items.len()
+            "Drafted {} from {}. Nothing has changed; review them, then apply them.",
+            views::count(drafts.items.len(), "tenant"),
+            views::count(namespaces, "namespace")
         );
         Ok(())
     }

@@ -9,7 +9,7 @@ use reqwest::Method;
 use super::client::send;
 use super::follow::{Terms, ending};
 use super::reading::Selection;
-use super::{Ending, Session, confirm, is_attended, plan};
+use super::{Ending, Session, confirm, is_attended, plan, views};
 
 #[derive(clap::Args)]
 pub struct Rollout {
@@ -39,7 +39,7 @@ impl Rollout {
         for (_, planned) in &due {
             session.tell(planned.as_ref().map_or_else(|error| format!("{error:#}"), plan::view));
         }
-        session.tell(format_args!("{} of {} tenants would change.", due.len(), tenants.len()));
+        session.tell(format_args!("{} of {} would change.", due.len(), views::count(tenants.len(), "tenant")));
         if self.terms.dry_run || due.is_empty() {
             let refused = if due.iter().any(|(_, planned)| planned.is_err()) { Ending::Failed } else { Ending::Done };
             let planned = due.into_iter().filter_map(|(_, planned)| planned.ok()).collect();
@@ -67,7 +67,10 @@ impl Rollout {
             }
             left -= batch.len();
             if worst == Ending::Failed || operations.iter().any(|operation| ending(operation) == Ending::Failed) {
-                session.tell(format_args!("Stopped at the first failure. {left} tenants weren't started."));
+                session.tell(format_args!(
+                    "Stopped at the first failure, with {} not started.",
+                    views::count(left, "tenant")
+                ));
                 break;
             }
         }

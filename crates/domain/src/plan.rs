@@ -47,6 +47,8 @@ pub struct Change {
 }
 
 impl Change {
+    pub const MOST_PODS: usize = 200;
+
     pub fn new(action: Action, key: &ObjectKey, fields: Vec<Field>) -> Self {
         let (volume_claims, pods) = Default::default();
         Self { action, key: key.clone(), fields, overwrites: false, adopts: false, uid: None, volume_claims, pods }

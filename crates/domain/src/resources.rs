@@ -68,10 +68,9 @@ impl Resources {
 
     /// By how much this exceeds `other`, for the resources where it does.
     pub fn beyond(&self, other: &Self) -> Self {
-        self.iter()
-            .map(|(name, amount)| (name, amount - other.get(name)))
-            .filter(|(_, by)| *by > Quantity::ZERO)
-            .collect()
+        let mut excess = self.clone() - other;
+        excess.0.retain(|_, by| *by > Quantity::ZERO);
+        excess
     }
 
     fn combine(mut self, other: &Self, with: impl Fn(Quantity, Quantity) -> Quantity) -> Self {

@@ -1,11 +1,13 @@
 //! The one way in: every change to a tenant becomes an operation here, and every operation changes state here.
 
 mod ask;
+mod assess;
 mod books;
 mod decisions;
 mod drafts;
 mod line;
 mod policies;
+mod resolve;
 mod review;
 mod revoke;
 mod run;

@@ -79,15 +79,28 @@ impl Intake {
             for item in drift.iter().filter(|item| situation.is_repairable(item)) {
                 let count =
                     recent.iter().flat_map(|plan| &plan.changes).filter(|change| change.key == item.key).count();
-                if let Some(until) = item.key.place().and_then(|place| situation.paused_until(&place, now)) {
-                    again.push(until);
-                } else if count < MOST_REPAIRS.0 {
-                    repairs.insert(item.key.clone());
-                } else {
-                    again.push(now + LATER);
-                    if new.contains(item) {
-                        tx.event("drift.repair-suspended", TENANTRY, Some(&tenant), json!({"items": [item]}));
+                let cause = match item.key.place().and_then(|place| situation.paused_until(&place, now)) {
+                    Some(until) if until == Timestamp::MAX_UTC => {
+                        format!("{} isn't a time like 2030-01-31T18:00:00Z", labels::PAUSE_REPAIR)
                     }
+                    Some(until) => {
+                        again.push(until);
+                        continue;
+                    }
+                    None if count < MOST_REPAIRS.0 => {
+                        repairs.insert(item.key.clone());
+                        continue;
+                    }
+                    None => "something keeps changing it back".into(),
+                };
+                again.push(now + LATER);
+                if new.contains(item) {
+                    tx.event(
+                        "drift.repair-suspended",
+                        TENANTRY,
+                        Some(&tenant),
+                        json!({"cause": cause, "items": [item]}),
+                    );
                 }
             }
         }

@@ -18,7 +18,7 @@ pub struct Run {
     pub tenant: Dossier,
     pub owner: Owner,
     /// The objects that an automatic repair is limited to.
-    only: Option<BTreeSet<ObjectKey>>,
+    pub only: Option<BTreeSet<ObjectKey>>,
 }
 
 impl Run {

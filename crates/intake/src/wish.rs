@@ -23,12 +23,23 @@ pub(crate) struct Wish {
 }
 
 /// Checks that the caller may change this tenant, and that it is as they expect.
-pub(crate) fn authorize(caller: &Caller, name: &TenantName, tenant: Option<&Dossier>, terms: &Terms) -> Result<()> {
+pub(crate) fn authorize(
+    caller: &Caller,
+    name: &TenantName,
+    tenant: Option<&Dossier>,
+    ask: &Ask,
+    terms: &Terms,
+) -> Result<()> {
     if let Some(tenant) = tenant {
         let spec = &tenant.target().spec;
         let asked_for_it = tenant.requested_by == caller.subject;
         if !(caller.sees_everything() || asked_for_it || spec.all_members().any(|member| caller.is(member))) {
-            return Err(Problem::not_found("tenant", name).into());
+            return match ask {
+                Ask::Put(_) => {
+                    refuse(Code::NotFound, format!("You have no tenant `{name}`, and that name isn't free."))
+                }
+                _ => Err(Problem::not_found("tenant", name).into()),
+            };
         }
         if !(caller.administers(spec) || asked_for_it && tenant.applied_revision.is_none()) {
             return refuse(Code::Forbidden, format!("Only an admin of the tenant `{name}` can change it."));

@@ -1,12 +1,12 @@
 //! Judges what was read back from the cluster.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use domain::*;
 use serde_json::Value;
 
 use crate::compare::departures;
-use crate::render::access::subjects;
+use crate::render::access::identities;
 use crate::situation::Situation;
 
 /// Kubernetes makes it a moment after the namespace, and refuses every pod until then.
@@ -68,19 +68,36 @@ pub fn checks(situation: &Situation, keys: &BTreeSet<ObjectKey>) -> Vec<Check> {
     Kind::ALL.into_iter().filter_map(check).collect()
 }
 
-/// Whether the subjects that `before` had, and the inventory no longer has, are off these bindings.
-pub fn revoked(situation: &Situation, before: &Objects) -> Check {
-    let verdict = |(key, before): (&ObjectKey, &Value)| {
-        let is_in = |binding: Option<&Value>, subject: &Value| {
-            binding.is_some_and(|binding| subjects(binding).contains(subject))
-        };
-        let stays =
-            |subject: &&Value| is_in(situation.live.get(key), subject) && !is_in(situation.written(key), subject);
-        subjects(before).iter().find(stays).map_or(Verdict::Passed, |subject| {
-            Verdict::Failed(format!("{key} was replaced or changed by hand, and still names {}", subject["name"]))
-        })
+/// For each namespace, the people and groups that `before` binds there and `after` doesn't.
+pub fn leavers<'a>(
+    before: impl Iterator<Item = (&'a ObjectKey, &'a Value)>,
+    after: &Objects,
+) -> BTreeMap<Place, BTreeSet<Identity>> {
+    let bound = |(key, binding): (&ObjectKey, &Value)| {
+        let place = key.place();
+        identities(binding).into_iter().filter_map(move |who| Some((place.clone()?, who)))
     };
-    check("access-revoked", before.iter().map(verdict).collect(), format!("gone from {} bindings", before.len()))
+    let staying: BTreeSet<_> = after.iter().flat_map(bound).collect();
+    let mut leavers = BTreeMap::<_, BTreeSet<_>>::new();
+    for (place, who) in before.flat_map(bound).filter(|pair| !staying.contains(pair)) {
+        leavers.entry(place).or_default().insert(who);
+    }
+    leavers
+}
+
+/// Whether no binding in those namespaces names them any more, whoever owns it. `live` must hold all those bindings.
+pub fn revoked(situation: &Situation, leavers: &BTreeMap<Place, BTreeSet<Identity>>) -> Check {
+    let mut verdicts = Vec::new();
+    for (place, leavers) in leavers {
+        for (key, binding) in situation.inside(place, Kind::RoleBinding) {
+            verdicts.extend(identities(binding).intersection(leavers).map(|Identity { kind, name }| {
+                Verdict::Failed(format!(
+                    "{key} still binds the {kind} {name}, and Tenantry didn't write that; remove it, then retry"
+                ))
+            }));
+        }
+    }
+    check("access-revoked", verdicts, format!("{0} of {0} namespaces clear", leavers.len()))
 }
 
 fn check(name: &str, verdicts: Vec<Verdict>, summary: String) -> Check {

@@ -49,9 +49,11 @@ impl Situation {
         is_open(&drift.key) && drift.key.place().is_none_or(|place| is_open(&place.key()))
     }
 
-    /// Until when someone has paused automatic repair in this namespace, if that is still ahead.
+    /// Until when someone has paused automatic repair in this namespace, if that is still ahead. A time that can't be
+    /// read pauses it with no end, since whoever wrote it is counting on their hot fix to stay.
     pub fn paused_until(&self, place: &Place, now: Timestamp) -> Option<Timestamp> {
-        self.live.get(&place.key())?.annotation(labels::PAUSE_REPAIR)?.trim().parse().ok().filter(|until| *until > now)
+        let written = self.live.get(&place.key())?.annotation(labels::PAUSE_REPAIR)?;
+        Some(written.trim().parse().unwrap_or(Timestamp::MAX_UTC)).filter(|until| *until > now)
     }
 }
 

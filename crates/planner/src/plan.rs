@@ -158,7 +158,8 @@ impl Situation {
     fn write(&self, aim: Aim, key: &ObjectKey, wanted: &Value) -> Result<Option<Change>, Obstacle> {
         let written = self.written(key);
         let Some(live) = self.live.get(key) else {
-            return Ok(Some(Change { overwrites: written.is_some(), ..Change::new(Action::Create, key, Vec::new()) }));
+            let fields = diff(key.kind, &Value::Null, wanted, &[&unmarked(wanted)]);
+            return Ok(Some(Change { overwrites: written.is_some(), ..Change::new(Action::Create, key, fields) }));
         };
         let ours: Vec<_> = written.into_iter().chain([wanted]).collect();
         let fields = diff(key.kind, live, wanted, &ours);

@@ -40,11 +40,6 @@ impl Revocation {
     }
 }
 
-/// Whether anyone has a role in `before` that they lack in `after`.
-pub fn takes_access(before: &TenantSpec, after: &TenantSpec) -> bool {
-    before.all_members().any(|member| !after.all_members().any(|other| other == member))
-}
-
 fn memberships(spec: &TenantSpec) -> BTreeSet<(Option<&ClusterName>, Option<NamespaceName>, &Member)> {
     let within = spec.namespaces.iter().flat_map(|namespace| {
         namespace.members.iter().map(|member| (namespace.cluster.as_ref(), Some(namespace.name.clone()), member))

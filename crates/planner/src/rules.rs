@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::plan::Planned;
 use crate::render::network::REQUESTED;
 use crate::situation::Situation;
-use crate::sizing::{LOAD_BALANCERS, NODE_PORTS};
+use crate::sizing::{CLASS_STORAGE, LOAD_BALANCERS, NODE_PORTS};
 
 pub struct Judge<'a> {
     pub config: &'a Config,
@@ -71,7 +71,7 @@ impl Judge<'_> {
                 && (known.adopts || !change.adopts)
                 && (known.uid.is_none() || change.uid.is_none() || known.uid == change.uid)
                 && change.volume_claims.iter().all(|claim| known.volume_claims.iter().any(|seen| seen.uid == claim.uid))
-                && change.fields.iter().all(|field| known.fields.contains(field))
+                && (resumes || change.fields.iter().all(|field| known.fields.contains(field)))
         };
         self.planned.changes.iter().filter(|change| !is_within(change)).collect()
     }
@@ -90,6 +90,9 @@ impl Judge<'_> {
             let exposes = [LOAD_BALANCERS, NODE_PORTS].contains(&name.as_str()) && now > was.unwrap_or_default();
             match was {
                 Some(was) if now < was => Some(format!("shrinks {change}")),
+                None if !before.is_null() && (name.starts_with("limits.") || name.ends_with(CLASS_STORAGE)) => {
+                    Some(format!("caps {name} of {key} at {}", now.spell(name)))
+                }
                 _ if exposes && !self.privileged => Some(format!("adds load balancers or node ports: {change}")),
                 _ => None,
             }

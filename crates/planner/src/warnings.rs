@@ -3,8 +3,9 @@
 use domain::*;
 use serde_json::Value;
 
+use crate::checklist;
 use crate::plan::{Aim, Planned};
-use crate::render::access::subjects;
+use crate::render::access::{identities, subjects};
 use crate::situation::Situation;
 
 impl Situation {
@@ -18,9 +19,25 @@ impl Situation {
         }
         for drift in self.drift(tenant).iter().filter(|_| !matches!(planned.aim, Aim::Delete)) {
             let is_planned = planned.changes.iter().any(|change| change.key == drift.key);
-            if !is_planned || matches!(planned.aim, Aim::Revoke(_)) {
+            if drift.form == DriftType::Missing && self.live.contains_key(&drift.key) {
+                warnings.push(format!(
+                    "An object that isn't Tenantry's has taken the place of {}. Delete it, then repair.",
+                    drift.key
+                ));
+            } else if !is_planned || matches!(planned.aim, Aim::Revoke(_)) {
                 warnings
                     .push(format!("{} has drifted ({}), and this plan leaves that as it is.", drift.key, drift.form));
+            }
+        }
+        let written = self.inventory.iter().filter_map(|(key, entry)| Some((key, entry.body.as_ref()?)));
+        let mut leavers = checklist::leavers(written, &planned.wanted);
+        leavers.retain(|place, _| planned.wanted.contains_key(&place.key()));
+        for (place, leavers) in &leavers {
+            for (key, binding) in self.inside(place, Kind::RoleBinding).filter(|(key, _)| self.ours(key).is_none()) {
+                let keeps = |Identity { kind, name }: &Identity| {
+                    format!("The {kind} {name} keeps access through {key}, which isn't Tenantry's.")
+                };
+                warnings.extend(identities(binding).intersection(leavers).map(keeps));
             }
         }
         for change in &planned.changes {

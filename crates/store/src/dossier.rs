@@ -30,6 +30,7 @@ pub struct Dossier {
     /// The entries that the mirror hasn't caught up with.
     pub ahead: Vec<ObjectKey>,
     pub drift: Vec<Drift>,
+    pub would_refuse: Vec<Finding>,
 }
 
 impl Dossier {
@@ -48,6 +49,7 @@ impl Dossier {
             inventory: Inventory::new(),
             ahead: Vec::new(),
             drift: Vec::new(),
+            would_refuse: Vec::new(),
         }
     }
 
@@ -106,7 +108,7 @@ impl Tx {
                 'id', t.id, 'name', t.name, 'requested_by', t.requested_by, 'target_id', t.target_id, 'drift', t.drift,
                 'revision', t.revision, 'applied_revision', t.applied_revision, 'applied_id', applied.target_id,
                 'unfinished', coalesce(open.records, '[]'), 'inventory', coalesce(written.entries, '[]'),
-                'ahead', coalesce(written.ahead, '[]'),
+                'ahead', coalesce(written.ahead, '[]'), 'would_refuse', t.would_refuse,
                 'targets', (
                     SELECT json_object_agg(id, body) FROM targets
                     WHERE id = ANY (open.targets || t.target_id || applied.target_id)

@@ -53,8 +53,9 @@ pub fn start(service: &'static str, level: &str) -> Result<Telemetry, ExporterBu
     } else {
         logs.json().with_span_list(false).boxed()
     };
-    let filter = EnvFilter::try_from_default_env()
-        .unwrap_or_else(|_| format!("warn,kube_client=off,tenantry={level},tracing_actix_web={level}").into());
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| {
+        format!("warn,kube_client=off,sqlx::postgres::notice=off,tenantry={level},tracing_actix_web={level}").into()
+    });
     tracing_subscriber::registry().with(traces.with_filter(ours)).with(logs.with_filter(filter)).init();
     Ok(Telemetry(provider))
 }
@@ -72,5 +73,9 @@ pub fn continue_trace(span: &Span, traceparent: Option<&str>) {
         traceparent.map(|value| (TRACEPARENT.to_owned(), value.to_owned())).into_iter().collect();
     // This fails only where tracing is off.
     let _ = span.set_parent(TraceContextPropagator::new().extract(&headers));
-    span.record("trace_id", span.context().span().span_context().trace_id().to_string());
+    span.record("trace_id", trace_id(span));
+}
+
+pub fn trace_id(span: &Span) -> String {
+    span.context().span().span_context().trace_id().to_string()
 }

@@ -8,8 +8,6 @@ use planner::supply::{self, Node, Pod};
 use serde_json::Value;
 use store::{Store, Tx};
 
-const MOST_NAMES: usize = 200;
-
 type Pods = BTreeMap<NamespaceName, BTreeMap<String, Pod>>;
 
 /// A collection, and the list that will replace it while one is being read.
@@ -141,9 +139,9 @@ impl<'a> Machines<'a> {
             self.usage.extend((!now.is_empty()).then(|| (namespace.clone(), now)));
         }
         if all || !stale.is_empty() {
-            let names = stale
-                .iter()
-                .map(|namespace| (namespace, inside(namespace).map(|(name, _)| name).take(MOST_NAMES).collect()));
+            let names = stale.iter().map(|namespace| {
+                (namespace, inside(namespace).map(|(name, _)| name).take(Change::MOST_PODS).collect())
+            });
             tx.mirror_pods(self.cluster, &names.collect(), all).await?;
         }
         Ok(news)

@@ -1,0 +1,125 @@
+//! One sandbox for all tests. Each [`App`] has its own database, pool, API and worker in it.
+//!
+//! In every path and body that a test sends or gets, `$` stands for its app's own prefix, which is also its pool's name.
+
+mod app;
+mod http;
+mod kubernetes;
+mod proxy;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use cluster::Credentials;
+use domain::config::{SYSTEM_NAMESPACE, WORKER_ACCOUNT};
+use sandbox::{Issuer, Options, Sandbox};
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+pub use self::app::*;
+pub use self::http::*;
+pub use self::kubernetes::*;
+pub use self::proxy::*;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_tenantry");
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+pub struct Shared {
+    pub sandbox: Sandbox,
+    pub issuer: Issuer,
+}
+
+impl Shared {
+    /// A bootstrapped sandbox in a folder of its own. The folders of processes that have ended are removed.
+    pub async fn start(name: &str) -> Self {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sandboxes");
+        for old in std::fs::read_dir(&root).into_iter().flatten().flatten() {
+            let owner = old.file_name().to_string_lossy().parse().ok().and_then(rustix::process::Pid::from_raw);
+            if owner.is_none_or(|owner| rustix::process::test_kill_process(owner).is_err()) {
+                let _ = std::fs::remove_dir_all(old.path());
+            }
+        }
+        let dir = root.join(std::process::id().to_string()).join(name);
+        let sandbox = Sandbox::start(Options { dir, kubeconfig: None }).await.unwrap();
+        let settings = serde_json::from_value(json!({"poolLabel": sandbox::POOL_LABEL})).unwrap();
+        let administrator = Credentials::load(Some(&sandbox.kubeconfig()), None).await.unwrap().connect().unwrap();
+        administrator.bootstrap(&cluster::bootstrap::objects(&settings).unwrap()).await.unwrap();
+        sandbox
+            .write_kubeconfig_for(SYSTEM_NAMESPACE, WORKER_ACCOUNT, &sandbox.dir().join("worker.kubeconfig"))
+            .await
+            .unwrap();
+        Self { issuer: Issuer::create(sandbox.dir()).unwrap(), sandbox }
+    }
+}
+
+pub async fn shared() -> &'static Shared {
+    static SHARED: OnceCell<Shared> = OnceCell::const_new();
+    SHARED.get_or_init(|| Shared::start("shared")).await
+}
+
+/// Asks until the answer is `expected`.
+#[track_caller]
+pub fn eventually<T: PartialEq<E> + std::fmt::Debug, E: std::fmt::Debug>(
+    expected: E,
+    ask: impl AsyncFn() -> T,
+) -> impl Future<Output = ()> {
+    let (caller, started) = (std::panic::Location::caller(), Instant::now());
+    async move {
+        loop {
+            let answer = ask().await;
+            if answer == expected {
+                return;
+            }
+            assert!(
+                started.elapsed() < Duration::from_secs(60),
+                "at {caller}: expected {expected:?}, and still got {answer:?}"
+            );
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+}
+
+/// The least that a request needs: the tenant `$-<name>`, with one namespace of the same name in the app's pool.
+pub fn spec(name: &str, cpu: impl Into<Value>) -> Value {
+    json!({
+        "name": format!("$-{name}"),
+        "costCenter": "cc-1",
+        "members": [{"kind": "User", "name": "lead", "role": "admin"}],
+        "namespaces": [namespace(name, cpu)],
+    })
+}
+
+pub fn namespace(name: &str, cpu: impl Into<Value>) -> Value {
+    json!({"name": format!("$-{name}"), "env": "dev", "pool": "$", "quota": {"cpu": cpu.into(), "memory": "1Gi", "pods": 10}})
+}
+
+pub trait Json {
+    /// With a merge patch laid over it.
+    fn with(self, patch: Value) -> Value;
+    /// With a merge patch laid over its first namespace.
+    fn with_namespace(self, patch: Value) -> Value;
+    /// One field of each of a list's items, by its JSON Pointer.
+    fn each(&self, pointer: &str) -> Value;
+    /// Whether the text appears anywhere in it.
+    fn mentions(&self, text: &str) -> bool;
+}
+
+impl Json for Value {
+    fn with(mut self, patch: Value) -> Value {
+        json_patch::merge(&mut self, &patch);
+        self
+    }
+
+    fn with_namespace(mut self, patch: Value) -> Value {
+        json_patch::merge(&mut self["namespaces"][0], &patch);
+        self
+    }
+
+    fn each(&self, pointer: &str) -> Value {
+        domain::items(self).iter().map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
+    }
+
+    fn mentions(&self, text: &str) -> bool {
+        self.to_string().contains(text)
+    }
+}

@@ -51,6 +51,8 @@ CREATE TABLE operations (
     revokes          boolean     NOT NULL,
     privileged       boolean     NOT NULL,
     automatic        boolean     NOT NULL,
+    -- Whom a removal is about.
+    leaver           jsonb,
     traceparent      text,
     approved_by      text,
     comment          text,
@@ -105,6 +107,14 @@ CREATE TABLE claims (
 );
 CREATE INDEX ON claims (tenant_id);
 
+-- Host names can overlap without being equal, so they are claimed under a lock.
+CREATE TABLE hosts (
+    tenant_id uuid NOT NULL REFERENCES tenants ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
+    cluster   text NOT NULL,
+    host      text NOT NULL,
+    PRIMARY KEY (tenant_id, cluster, host)
+);
+
 -- `unmanaged` and `reserved` are running totals of the charges. A charge changes only under its pool's row lock.
 CREATE TABLE pools (
     cluster   text  NOT NULL,
@@ -127,11 +137,36 @@ CREATE TABLE charges (
 );
 CREATE INDEX ON charges (tenant_id);
 
+-- The pools that hold less than they have granted.
+CREATE TABLE shortages (
+    cluster  text        NOT NULL,
+    pool     text        NOT NULL,
+    since    timestamptz NOT NULL DEFAULT now(),
+    reported boolean     NOT NULL DEFAULT false,
+    PRIMARY KEY (cluster, pool)
+);
+
+-- What each tenant's namespace was granted and used, in thousandths, with a row for each stretch without a change.
+CREATE TABLE history (
+    cluster     text        NOT NULL,
+    namespace   text        NOT NULL,
+    pool        text        NOT NULL,
+    tenant_id   uuid        NOT NULL,
+    tenant      text        NOT NULL,
+    cost_center text        NOT NULL,
+    granted     jsonb       NOT NULL,
+    used        jsonb       NOT NULL,
+    began       timestamptz NOT NULL,
+    ended       timestamptz NOT NULL DEFAULT 'infinity'
+);
+CREATE INDEX ON history (cluster, namespace, pool, ended);
+CREATE INDEX ON history (ended);
+
 CREATE TABLE observers (
     cluster     text        PRIMARY KEY,
     lease       uuid        NOT NULL,
     lease_until timestamptz NOT NULL,
-    observed_at timestamptz
+    observation jsonb
 );
 
 CREATE TABLE mirror_objects (
@@ -142,6 +177,7 @@ CREATE TABLE mirror_objects (
     body      jsonb NOT NULL,
     PRIMARY KEY (cluster, namespace, kind, name)
 );
+CREATE INDEX ON mirror_objects (cluster) WHERE kind = 'Ingress';
 
 CREATE TABLE mirror_pods (
     cluster   text   NOT NULL,
@@ -210,6 +246,7 @@ CREATE FUNCTION record_json(o operations) RETURNS json LANGUAGE sql STABLE RETUR
     json_build_object(
         'operation', operation_json(o), 'tenant_id', o.tenant_id, 'target_id', o.target_id, 'revokes', o.revokes,
         'privileged', o.privileged, 'automatic', o.automatic, 'traceparent', o.traceparent, 'attempts', o.attempts,
+        'leaver', o.leaver,
         'lease', o.lease, 'leased', coalesce(o.lease_until > now(), false), 'due', coalesce(o.not_before <= now(), true)
     );
 

@@ -109,8 +109,8 @@ impl Change {
     pub async fn submit(self, tenant: Option<TenantName>, ask: Ask) -> Answer<Submitted> {
         let ChangeQuery { wait, dry_run, review, overbook, release, cluster } = self.query;
         let ChangeHeaders { idempotency_key, if_match } = self.headers;
-        if release.is_some() || cluster.is_some() {
-            return Err(refusal(Code::Malformed, "This endpoint takes neither `release` nor `cluster`."));
+        if let Some(name) = release.and(Some("release")).or(cluster.and(Some("cluster"))) {
+            return Err(refusal(Code::Malformed, format!("This endpoint doesn't take `{name}`.")));
         }
         if overbook
             .as_ref()

@@ -12,7 +12,7 @@ use crate::routes;
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Tenantry", description = "Gives teams their share of a Kubernetes platform."),
-    components(schemas(Problem, domain::Phase, domain::MemberKind, domain::Operation))
+    components(schemas(Problem, domain::Phase, domain::MemberKind, domain::LabelKey, domain::Operation))
 )]
 struct Frame;
 

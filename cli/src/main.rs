@@ -1,6 +1,6 @@
 //! The one binary: wiring and commands.
 
-mod bootstrap;
+mod clusters;
 mod dev;
 mod serve;
 mod settings;
@@ -8,7 +8,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::Parser;
 
 use crate::settings::ConfigFile;
 
@@ -32,15 +32,9 @@ enum Command {
     Migrate(ConfigFile),
     /// Prepare clusters for tenants
     #[command(subcommand)]
-    Cluster(ClusterCommand),
+    Cluster(clusters::Command),
     #[command(flatten)]
     Terminal(terminal::Command),
-}
-
-#[derive(Subcommand)]
-enum ClusterCommand {
-    /// Install what a cluster's tenants share
-    Bootstrap(bootstrap::Bootstrap),
 }
 
 #[tokio::main]
@@ -65,7 +59,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Api { config, listen } => serve::api_process(config.load()?, listen).await?,
         Command::Worker(config) => serve::worker_process(config.load()?).await?,
         Command::Migrate(config) => store::migrate(&config.load()?.database).await?,
-        Command::Cluster(ClusterCommand::Bootstrap(bootstrap)) => bootstrap.run().await?,
+        Command::Cluster(command) => command.run().await?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -53,8 +53,10 @@ impl Bench {
     async fn kubectl(&self, rendered: &Value, copies: usize, processes: usize) -> Duration {
         let (text, original) = (rendered.to_string(), rendered[0]["metadata"]["labels"]["tenant"].as_str().unwrap());
         let copy = |_| {
-            serde_json::from_str::<Vec<Value>>(&text.replace(original, &format!("{}-{}", self.app.prefix, self.name())))
-                .unwrap()
+            serde_json::from_str::<Vec<Value>>(
+                &text.replace(original, &format!("{}-{}", self.app.prefix, self.name())).replace('$', &self.app.prefix),
+            )
+            .unwrap()
         };
         let write = |index| {
             let file = self.app.dir.join(format!("objects-{index}.json"));

@@ -16,6 +16,9 @@ const EXPECTED: &str = "
     listPools              403 200 200 200 200 200 200 200
     listBlueprints         403 200 200 200 200 200 200 200
     listStorageProfiles    403 200 200 200 200 200 200 200
+    getWhatIf              403 200 200 200 200 200 200 200
+    listSizing             403 200 200 200 200 200 200 200
+    listUsage              403 200 200 200 200 200 200 200
     listDrafts             403 403 403 403 403 403 200 200
     listTenants            403 200 200 200 200 200 200 200
     listOperations         403 200 200 200 200 200 200 200

@@ -122,3 +122,13 @@ async fn the_configuration_can_allow_self_approval_and_tie_groups_to_cost_centre
     blue.patch("/v1/tenants/$-b", &json!({"costCenter": "cc-1"})).await.refused(422, "policy-denied");
     blue.patch("/v1/tenants/$-b", &json!({"driftPolicy": "repair"})).await.refused(403, "forbidden");
 }
+
+#[tokio::test]
+async fn a_retry_does_not_get_around_a_review_or_a_rejection() {
+    let app = App::start().await;
+    let asked = app.lead.post("/v1/tenants?review=true", &spec("a", 1)).await.awaits();
+    app.approver.decide(&asked, "reject").await.state("rejected");
+    let again = app.lead.decide(&asked, "retry").await.awaits();
+    app.lead.decide(&again, "cancel").await.state("cancelled");
+    app.lead.decide(&again, "retry").await.awaits();
+}

@@ -74,7 +74,7 @@ async fn only_usable_nodes_count_and_other_peoples_pods_and_headroom_are_taken_o
 
 #[tokio::test]
 async fn a_pool_that_lost_nodes_refuses_growth_but_takes_shrinks_and_members() {
-    let app = App::start().await;
+    let app = App::with(json!({"capacity": {"shortFor": "1s"}})).await;
     app.onboard(spec("a", 30)).await;
     app.cluster.delete("nodes/$-2").await;
     eventually("-10", async || app.cpu("available").await).await;
@@ -85,6 +85,8 @@ async fn a_pool_that_lost_nodes_refuses_growth_but_takes_shrinks_and_members() {
     app.admin.put("/v1/tenants/$-a/members/Group/crew", &json!({"role": "viewer"})).await.succeeded();
     app.approve(resize(25).await).await;
     assert_eq!(app.cpu("available").await, "-5");
+    app.approve(resize(20).await).await;
+    eventually(true, async || app.admin.read("/v1/events").await.mentions("pool.recovered")).await;
 }
 
 #[tokio::test]

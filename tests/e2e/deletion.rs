@@ -124,8 +124,20 @@ async fn a_release_works_when_the_cluster_is_gone_for_good() {
     let (proxy, app) = Proxy::with_app(json!({})).await;
     app.onboard(spec("a", 4)).await;
     proxy.decide(|_| Fate::Status(502));
-    app.admin.patch("/v1/tenants/$-a", &json!({"deletionProtection": false})).await.succeeded();
+    let lifting = app.admin.patch("/v1/tenants/$-a?wait=0", &json!({"deletionProtection": false})).await.is(202);
+    eventually(true, async || app.admin.look(&lifting).await["waitingFor"].is_string()).await;
     let done = app.approve(app.admin.delete("/v1/tenants/$-a?release=true").await).await;
     assert!(done["plan"]["warnings"].mentions("couldn't be reached"));
     app.admin.get("/v1/tenants/$-a").await.refused(404, "not-found");
+}
+
+#[tokio::test]
+async fn a_tenant_that_was_never_delivered_whole_can_be_deleted_despite_its_protection() {
+    let (proxy, app) = Proxy::with_app(json!({})).await;
+    proxy.decide(
+        |call| if call.is_write() && call.path.contains("/limitranges") { Fate::Status(403) } else { Fate::Pass },
+    );
+    app.lead.create(&spec("a", 1)).await.state("failed");
+    app.approve(app.lead.delete("/v1/tenants/$-a").await).await;
+    assert!(!app.cluster.has("namespaces/$-a").await);
 }

@@ -57,7 +57,7 @@ async fn changes_by_hand_are_reported_with_their_author_and_undone_after_an_appr
 async fn what_happened_while_no_worker_ran_is_found_and_a_lost_namespace_is_made_again() {
     let mut app = App::start().await;
     app.onboard(spec("a", 2)).await;
-    app.onboard(spec("b", 2)).await;
+    app.onboard(spec("b", 2).with(json!({"deletionProtection": false}))).await;
     app.stop_worker().await;
     app.cluster.delete("$-a:rolebindings/tenantry-admin").await;
     app.cluster.delete("namespaces/$-b").await;

@@ -110,3 +110,30 @@ async fn a_removal_fails_while_someone_elses_binding_keeps_the_access_and_a_roll
     let rollback = app.lead.post("/v1/tenants/$-a/rollback?dryRun=true", &json!({"revision": 1})).await.is(200);
     assert!(rollback["plan"]["warnings"].mentions("The User leaver gets the role admin back"));
 }
+
+#[tokio::test]
+async fn a_binding_that_keeps_someone_added_by_hand_stays_tenantrys_and_offboarding_finds_them() {
+    let app = App::start().await;
+    app.onboard(spec("a", 1)).await;
+    app.cluster
+        .patch(
+            "$-a:rolebindings/tenantry-admin",
+            json!({"subjects": [{"kind": "User", "name": "lead"}, {"kind": "User", "name": "on-call"}]}),
+        )
+        .await;
+    eventually(1, async || app.drift("$-a").await.len()).await;
+    assert_eq!(
+        app.admin.delete("/v1/tenants/$-a/members/User/lead").await.succeeded()["plan"]["changes"].each("/action"),
+        json!(["update"])
+    );
+    assert_eq!(
+        (app.cluster.bound("$-a", "admin").await, app.tenant("$-a").await["phase"].take()),
+        (json!(["on-call"]), json!("ready"))
+    );
+    eventually(["changed RoleBinding/tenantry-admin"], async || app.drift("$-a").await).await;
+    app.admin.patch("/v1/tenants/$-a", &json!({"labels": {"team": "red"}})).await.succeeded();
+
+    app.terminal(&app.admin, "offboard on-call --yes", "").await.ends(1, &["still binds the User on-call"]);
+    app.approve(app.admin.put("/v1/tenants/$-a/members/User/new", &json!({"role": "admin"})).await).await;
+    assert_eq!(app.cluster.bound("$-a", "admin").await, json!(["new"]));
+}

@@ -68,6 +68,7 @@ async fn one_namespace_or_member_changes_without_resending_the_rest_and_etags_gu
         .await
         .refused(422, "invalid");
     assert_eq!(faulty["errors"].each("/pointer"), json!(["/quota/cpu"]));
+    app.lead.patch("/v1/tenants/$-a", &json!({"tiket": null})).await.refused(422, "invalid");
     app.lead.patch("/v1/tenants/$-a", &json!({"name": "other"})).await.refused(422, "invalid");
     app.lead.delete("/v1/tenants/$-a/namespaces/$-b?release=true").await.refused(400, "malformed");
     app.lead.patch("/v1/tenants/$-a/namespaces/$-b", &json!({"quota": {"cpu": 4}})).await.succeeded();
@@ -173,4 +174,19 @@ async fn changed_settings_reach_tenants_only_by_a_rollout_which_stops_at_the_fir
     assert_eq!(quotas().await, ["20", "2", "2"]);
     app.admin.post("/v1/tenants/$-a/rollback", &json!({"revision": 2})).await.awaits();
     app.terminal(&app.admin, "rollout $-a $-plain", "").await.ends(0, &["$-a is left out", "0 of 1"]);
+}
+
+#[tokio::test]
+async fn not_even_a_rollout_opens_a_rule_to_a_stranger_who_took_a_tenants_name() {
+    let app = App::start().await;
+    let peer = spec("peer", 1).with(json!({"deletionProtection": false}));
+    app.onboard(peer.clone()).await;
+    app.onboard(
+        spec("a", 1).with_namespace(json!({"network": {"ingress": [{"tenant": "$-peer"}, {"namespace": "$-peer"}]}})),
+    )
+    .await;
+    app.approve(app.admin.delete("/v1/tenants/$-peer").await).await;
+    app.onboard(peer).await;
+    let rollout = app.admin.post("/v1/tenants/$-a/rollout?dryRun=true", &Value::Null).await.is(200);
+    assert!(!rollout["plan"]["changes"].mentions("NetworkPolicy"));
 }

@@ -52,11 +52,10 @@ impl App {
         std::fs::create_dir(&dir).unwrap();
         let cluster = shared.cluster(&prefix).await;
         cluster.add_pool("$", 2, json!({"cpu": "20", "memory": "40Gi", "pods": "110"})).await;
-        let config =
-            domain::document::one_yaml(include_bytes!("../../cli/src/dev/tenantry.yaml")).unwrap().with(json!({
-                "database": {"url": shared.sandbox.database(&prefix).await.unwrap()},
-                "clusters": {"local": {"kubeconfig": "../worker.kubeconfig"}},
-            }));
+        let config = super::template().with(json!({
+            "database": {"url": shared.sandbox.database(&prefix).await.unwrap()},
+            "clusters": {"local": {"kubeconfig": "../worker.kubeconfig"}},
+        }));
         std::fs::copy(shared.issuer.jwks_file(), dir.join("jwks.json")).unwrap();
         let client = reqwest::Client::builder().tls_certs_only([]).no_proxy().build().unwrap();
         let nobody = Caller {
@@ -88,7 +87,7 @@ impl App {
         self
     }
 
-    fn write_config(&mut self, patch: Value) {
+    pub fn write_config(&mut self, patch: Value) {
         self.config = self.config.take().with(patch);
         std::fs::write(self.dir.join("tenantry.yaml"), self.config.to_string().replace('$', &self.prefix)).unwrap();
     }

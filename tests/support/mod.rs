@@ -7,7 +7,7 @@ mod http;
 mod kubernetes;
 mod proxy;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use cluster::Credentials;
@@ -31,7 +31,7 @@ pub struct Shared {
 
 impl Shared {
     /// A bootstrapped sandbox in a folder of its own. The folders of processes that have ended are removed.
-    pub async fn start(name: &str) -> Self {
+    pub async fn start(name: &str, settings: Value) -> Self {
         let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sandboxes");
         for old in std::fs::read_dir(&root).into_iter().flatten().flatten() {
             let owner = old.file_name().to_string_lossy().parse().ok().and_then(rustix::process::Pid::from_raw);
@@ -41,9 +41,12 @@ impl Shared {
         }
         let dir = root.join(std::process::id().to_string()).join(name);
         let sandbox = Sandbox::start(Options { dir, kubeconfig: None }).await.unwrap();
-        let settings = serde_json::from_value(json!({"poolLabel": sandbox::POOL_LABEL})).unwrap();
-        let administrator = Credentials::load(Some(&sandbox.kubeconfig()), None).await.unwrap().connect().unwrap();
-        administrator.bootstrap(&cluster::bootstrap::objects(&settings).unwrap()).await.unwrap();
+        let config: domain::config::Config =
+            serde_json::from_value(template().with(json!({"clusters": {"local": settings}}))).unwrap();
+        let administrator = Credentials::load(Some(&sandbox.kubeconfig()), None).await.unwrap().connect();
+        let local = "local".parse().unwrap();
+        let pins = administrator.pins(&config.clusters[&local]).await.unwrap();
+        administrator.bootstrap(&cluster::manifests::objects(&config, &local, pins).unwrap()).await.unwrap();
         sandbox
             .write_kubeconfig_for(SYSTEM_NAMESPACE, WORKER_ACCOUNT, &sandbox.dir().join("worker.kubeconfig"))
             .await
@@ -52,9 +55,31 @@ impl Shared {
     }
 }
 
+/// The configuration that `tenantry dev` writes.
+fn template() -> Value {
+    domain::document::one_yaml(include_bytes!("../../cli/src/dev/tenantry.yaml")).unwrap()
+}
+
+/// Something from outside the project that a test needs. Without it the test is skipped, except in CI.
+pub fn outside(what: &str, found: Option<PathBuf>) -> Option<PathBuf> {
+    if found.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "{what} is missing");
+        // Past the test harness, which hides what a passing test prints.
+        std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {what} is missing\n").as_bytes()).unwrap();
+    }
+    found
+}
+
+/// A program on PATH, or one that `.ci/run` has installed.
+pub fn tool(name: &str) -> Option<PathBuf> {
+    let installed =
+        ["helm", "analyser"].map(|folder| Path::new(ROOT).join("target/tools").join(folder).join("bin").join(name));
+    outside(name, installed.into_iter().find(|path| path.exists()).or_else(|| which::which(name).ok()))
+}
+
 pub async fn shared() -> &'static Shared {
     static SHARED: OnceCell<Shared> = OnceCell::const_new();
-    SHARED.get_or_init(|| Shared::start("shared")).await
+    SHARED.get_or_init(|| Shared::start("shared", json!({}))).await
 }
 
 /// Asks until the answer is `expected`.

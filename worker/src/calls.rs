@@ -1,11 +1,13 @@
 //! Calls to the clusters: bounded in number, and made only while the operation's lease outlasts them.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use cluster::{CALL_TIMEOUT, Cluster};
-use domain::ClusterName;
+use domain::{ClusterName, config};
 use store::{LEASE, Lease};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 use tokio::time::Instant;
 
 use crate::Worker;
@@ -27,6 +29,29 @@ pub enum Halt {
     Store(#[from] store::Error),
 }
 
+/// The way to one cluster.
+pub struct Link {
+    pub cluster: Cluster,
+    /// Where its MachineDeployments are.
+    pub management: Cluster,
+    permits: Semaphore,
+    /// Set while its calls time out. Only one is then let through at a time, and the others fail at once.
+    is_silent: AtomicBool,
+    trial: Mutex<()>,
+}
+
+impl Link {
+    pub fn new(cluster: Cluster, management: Cluster, concurrency: usize) -> Self {
+        Self {
+            cluster,
+            management,
+            permits: Semaphore::new(concurrency),
+            is_silent: AtomicBool::default(),
+            trial: Mutex::default(),
+        }
+    }
+}
+
 pub struct Calls<'a> {
     pub worker: &'a Worker,
     /// With a time at or before its last renewal.
@@ -44,12 +69,16 @@ impl<'a> Calls<'a> {
     where
         F: Future<Output = Result<T, cluster::Error>>,
     {
-        let (cluster, permits) = self.worker.clusters.get(name).ok_or_else(|| Halt::Unknown(name.clone()))?;
-        let _permit = permits.acquire().await;
+        let link = self.worker.clusters.get(name).ok_or_else(|| Halt::Unknown(name.clone()))?;
+        let _permit = link.permits.acquire().await;
+        let trial = link.is_silent.load(Relaxed).then(|| link.trial.try_lock()).transpose();
+        let _trial = trial.map_err(|_| Halt::Cluster(name.clone(), cluster::Error::Silent))?;
         let mut patience = 3;
         loop {
             self.check_lease().await?;
-            match call(cluster).await {
+            let result = call(&link.cluster).await;
+            link.is_silent.store(matches!(result, Err(cluster::Error::Silent)), Relaxed);
+            match result {
                 Err(cluster::Error::Throttled { retry_after }) if patience > 0 && retry_after < FRESH => {
                     patience -= 1;
                     tokio::time::sleep(retry_after).await;
@@ -57,6 +86,10 @@ impl<'a> Calls<'a> {
                 result => return result.map_err(|error| Halt::Cluster(name.clone(), error)),
             }
         }
+    }
+
+    pub fn settings(&self, name: &ClusterName) -> Result<&'a config::Cluster, Halt> {
+        self.worker.intake.config.clusters.get(name).ok_or_else(|| Halt::Unknown(name.clone()))
     }
 
     async fn check_lease(&self) -> Result<(), store::Error> {

@@ -19,6 +19,7 @@ pub async fn keep_house(worker: Arc<Worker>) {
             intake.store.sweep().await?;
             if round % 4 == 0 {
                 intake.expire().await?;
+                intake.report_shortages().await?;
             }
             if round % 60 == 0 {
                 intake.store.prune().await?;

@@ -1,11 +1,9 @@
-//! One run of one operation: refresh, plan again, apply in stages, verify, record. Any step can be repeated, so recovery
+//! The native engine: refresh, plan again, apply in stages, verify, record. Any step can be repeated, so recovery
 //! is only another run.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
-use std::time::Duration;
 
-use cluster::Error::{Conflict, NotFound, Refused, Throttled};
+use cluster::Error::{Conflict, NotFound, Refused};
 use domain::*;
 use futures::future::{join_all, try_join_all};
 use intake::{Outcome, Report, Run};
@@ -13,74 +11,59 @@ use planner::checklist::{self, DEFAULT_ACCOUNT};
 use planner::rules::Judge;
 use planner::{Aim, Obstacle, Planned, Situation, Step, Wave, Write};
 use serde_json::Value;
-use tokio::time::Instant;
-use tracing::Instrument;
-use uuid::Uuid;
 
 use crate::calls::{Calls, Halt};
-use crate::{Worker, rehearsal};
+use crate::rehearsal;
 
 /// How often a run plans again in place, when the cluster changes under it.
 const REPLANS: u32 = 5;
 /// After this many runs that can't reach a cluster, a release goes on without it.
 const RELEASE_ATTEMPTS: i32 = 3;
 
-pub async fn run(worker: Arc<Worker>, id: Uuid) {
-    let asked = Instant::now();
-    let run = match worker.intake.start(id).await {
-        Ok(Some(run)) => run,
-        Ok(None) => return,
-        Err(error) => return tracing::warn!(operation = %id, %error, "an operation can't start yet"),
-    };
-    let span = tracing::info_span!("operation", otel.kind = "consumer", operation = %id, tenant = %run.tenant.name, trace_id = tracing::field::Empty);
-    telemetry::continue_trace(&span, run.record.traceparent.as_deref());
-    let execution = Execution {
-        calls: Calls::new(&worker, Some((run.lease, asked))),
-        situation: Situation::new(run.owner, run.tenant.inventory.clone()),
-        stored: run.tenant.inventory.clone(),
-        report: Report::default(),
-        run: &run,
-    };
-    let concluded = async {
-        if let Err(error) = execution.conclude().await {
-            tracing::warn!(%error, "a run was cut short; another continues it");
-        }
-    };
-    concluded.instrument(span).await;
-}
-
-struct Execution<'a> {
+pub struct Execution<'a> {
     run: &'a Run,
-    calls: Calls<'a>,
-    situation: Situation,
+    calls: &'a Calls<'a>,
+    /// The cluster that it keeps to, if it does.
+    only: Option<&'a ClusterName>,
+    pub situation: Situation,
     /// The inventory as the database has it.
-    stored: Inventory,
-    report: Report,
+    pub stored: Inventory,
+    pub report: Report,
 }
 
-impl Execution<'_> {
-    async fn conclude(mut self) -> intake::Result<()> {
+impl<'a> Execution<'a> {
+    pub fn new(run: &'a Run, calls: &'a Calls<'a>, only: Option<&'a ClusterName>) -> Self {
+        let mut stored = run.tenant.inventory.clone();
+        stored.retain(|key, _| only.is_none_or(|cluster| key.cluster == *cluster));
+        Self {
+            run,
+            calls,
+            only,
+            situation: Situation::new(run.owner, stored.clone()),
+            stored,
+            report: Report::default(),
+        }
+    }
+
+    /// Attempts it until it has an outcome, or has to wait.
+    pub async fn persist(&mut self) -> Result<Outcome, Halt> {
         let (attempts, mut replans) = (self.run.record.attempts, 0);
-        let outcome = loop {
+        loop {
             match self.attempt().await {
-                Ok(outcome) => break outcome,
-                Err(Halt::Store(error)) => return Err(error.into()),
                 Err(Halt::Cluster(_, Conflict(_) | NotFound(_))) if replans < REPLANS => replans += 1,
                 Err(Halt::Cluster(cluster, Refused(cause))) => {
-                    break Outcome::Failed(Failure::new(
+                    return Ok(Outcome::Failed(Failure::new(
                         "refused-by-cluster",
                         format!("The cluster {cluster} refused: {cause}"),
-                    ));
+                    )));
                 }
                 Err(Halt::Unknown(cluster)) if self.is_release() => self.abandon(&cluster),
                 Err(Halt::Cluster(cluster, _)) if self.is_release() && attempts >= RELEASE_ATTEMPTS => {
                     self.abandon(&cluster)
                 }
-                Err(halt) => return self.park(&halt).await,
+                result => return result,
             }
-        };
-        tracing::info!(?outcome, "concluded");
-        self.calls.worker.intake.finish(self.run, &self.stored, &self.situation.inventory, outcome, self.report).await
+        }
     }
 
     fn is_release(&self) -> bool {
@@ -95,20 +78,7 @@ impl Execution<'_> {
         ));
     }
 
-    /// Gives the worker back. What failed is tried again with backoff; what is awaited, more and more seldom.
-    async fn park(&mut self, halt: &Halt) -> intake::Result<()> {
-        let attempts = self.run.record.attempts.unsigned_abs();
-        let pause = match halt {
-            Halt::Waiting(_) => Duration::from_millis(100) * attempts.min(50),
-            Halt::Cluster(_, Throttled { retry_after }) => *retry_after,
-            _ => (Duration::from_millis(500) * 2_u32.pow(attempts.min(6))).min(Duration::from_secs(20)),
-        };
-        tracing::info!(%halt, "waiting");
-        self.record(None).await?;
-        Ok(self.calls.worker.intake.store.park(self.run.lease, &halt.to_string(), pause).await?)
-    }
-
-    async fn record(&mut self, stage: Option<Stage>) -> Result<(), store::Error> {
+    pub async fn record(&mut self, stage: Option<Stage>) -> Result<(), store::Error> {
         self.calls.worker.intake.store.record(self.run.lease, stage, &self.stored, &self.situation.inventory).await?;
         self.stored = self.situation.inventory.clone();
         Ok(())
@@ -136,8 +106,17 @@ impl Execution<'_> {
             self.apply(&planned, wave).await?;
             let checks = match wave {
                 Wave::Revoke if run.record.revokes => vec![self.confirm_revocation(&planned).await?],
-                Wave::Fence => self.calls.verify(&mut self.situation, &fences).await?,
-                Wave::Open => self.calls.verify(&mut self.situation, &bindings).await?,
+                Wave::Fence => {
+                    let read = self.calls.verify(&mut self.situation, &fences).await?;
+                    read.into_iter().chain(self.calls.try_pods(&planned.wanted, &fences).await?).collect()
+                }
+                Wave::Open => {
+                    let (read, tried) = tokio::try_join!(
+                        self.calls.verify(&mut self.situation, &bindings),
+                        self.calls.try_access(&planned.wanted, &bindings)
+                    )?;
+                    read.into_iter().chain(tried).collect()
+                }
                 Wave::RemoveNamespaces => self.await_removal(&planned).await?,
                 _ => continue,
             };
@@ -259,10 +238,15 @@ impl Execution<'_> {
     async fn confirm_revocation(&mut self, planned: &Planned<'_>) -> Result<Check, Halt> {
         let tenant = &self.run.tenant;
         let written = tenant.inventory.iter().filter_map(|(key, entry)| Some((key, entry.body.as_ref()?)));
-        let leavers = checklist::leavers(
+        let mut leavers = checklist::leavers(
             written.chain(tenant.applied().into_iter().flat_map(|applied| &applied.objects)),
             &planned.wanted,
         );
+        for (place, who) in self.situation.namespaces().into_iter().zip(self.run.record.leaver.iter().cycle()) {
+            let prefixes = tenant.target().inputs.clusters.get(&place.cluster).map(|cluster| cluster.prefixes.clone());
+            leavers.entry(place).or_default().extend(prefixes.unwrap_or_default().subject(who));
+        }
+        leavers.retain(|place, _| self.only.is_none_or(|cluster| place.cluster == *cluster));
         let bindings = try_join_all(leavers.keys().map(|place| self.calls.list(place, Kind::RoleBinding))).await?;
         self.situation.live.extend(bindings.into_iter().flatten());
         Ok(checklist::revoked(&self.situation, &leavers))
@@ -300,7 +284,7 @@ impl Execution<'_> {
         if let Aim::Deliver(target) = self.run.aim()
             && (observes(target) || tenant.applied().is_some_and(|applied| observes(applied)))
         {
-            rehearsal::refresh(&self.calls, tenant.id, target).await;
+            rehearsal::refresh(self.calls, tenant.id, target).await;
         }
         Ok(())
     }

@@ -5,18 +5,23 @@ mod chores;
 mod execution;
 mod jobs;
 mod observer;
+mod probes;
 mod read_back;
 mod rehearsal;
+mod run;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use cluster::{Cluster, ConnectError, Credentials};
+use cluster::{ConnectError, Credentials};
 use domain::ClusterName;
 use intake::Intake;
-use tokio::sync::Semaphore;
+
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
+
+use crate::calls::Link;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cluster {0}: {1}")]
@@ -24,8 +29,7 @@ pub struct StartError(ClusterName, ConnectError);
 
 pub struct Worker {
     intake: Intake,
-    /// Each with the permits that bound the calls in flight to it.
-    clusters: BTreeMap<ClusterName, (Cluster, Semaphore)>,
+    clusters: BTreeMap<ClusterName, Link>,
 }
 
 impl Worker {
@@ -33,10 +37,16 @@ impl Worker {
     pub async fn new(intake: Intake) -> Result<Self, StartError> {
         let mut clusters = BTreeMap::new();
         for (name, settings) in &intake.config.clusters {
-            let credentials = Credentials::load(settings.kubeconfig.as_deref(), settings.context.as_deref()).await;
-            let cluster =
-                credentials.and_then(Credentials::connect).map_err(|error| StartError(name.clone(), error))?;
-            clusters.insert(name.clone(), (cluster, Semaphore::new(settings.concurrency)));
+            let connect = async |kubeconfig: &Option<PathBuf>, context: &Option<String>| {
+                let credentials = Credentials::load(kubeconfig.as_deref(), context.as_deref()).await;
+                credentials.map(Credentials::connect).map_err(|error| StartError(name.clone(), error))
+            };
+            let cluster = connect(&settings.kubeconfig, &settings.context).await?;
+            let management = match settings.cluster_api.as_ref().filter(|found| found.kubeconfig.is_some()) {
+                Some(found) => connect(&found.kubeconfig, &found.context).await?,
+                None => cluster.clone(),
+            };
+            clusters.insert(name.clone(), Link::new(cluster, management, settings.concurrency));
         }
         Ok(Self { intake, clusters })
     }
@@ -45,8 +55,8 @@ impl Worker {
     pub async fn run(self, stop: CancellationToken) {
         let (worker, token) = (Arc::new(self), Uuid::new_v4());
         let mut background = tokio::task::JoinSet::new();
-        for (name, (cluster, _)) in &worker.clusters {
-            background.spawn(observer::observe(worker.intake.clone(), name.clone(), cluster.clone(), token));
+        for name in worker.clusters.keys() {
+            background.spawn(observer::observe(worker.clone(), name.clone(), token));
         }
         background.spawn(chores::keep_house(worker.clone()));
         background.spawn(chores::review(worker.clone()));

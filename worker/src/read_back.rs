@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep};
 use crate::calls::{Calls, Halt};
 
 /// How long a run waits in place for a controller, before it gives its worker back.
-const PATIENCE: Duration = Duration::from_secs(3);
+pub const PATIENCE: Duration = Duration::from_secs(3);
 
 impl Calls<'_> {
     /// Makes `live` show these objects as they are now. Several of a kind in one namespace take one call.
@@ -43,9 +43,12 @@ impl Calls<'_> {
         }
     }
 
+    pub async fn list_in(&self, place: &Place, collection: Collection) -> Result<Vec<Value>, Halt> {
+        self.call(&place.cluster, |cluster| cluster.list(&collection, Some(&place.namespace))).await
+    }
+
     pub async fn list(&self, place: &Place, kind: Kind) -> Result<Vec<(ObjectKey, Value)>, Halt> {
-        let found =
-            self.call(&place.cluster, |cluster| cluster.list(Collection::Of(kind), Some(&place.namespace))).await?;
+        let found = self.list_in(place, Collection::Of(kind)).await?;
         Ok(found.into_iter().map(|object| (place.key_of(kind, object.name()), object)).collect())
     }
 
@@ -70,8 +73,7 @@ impl Calls<'_> {
         situation.live.extend(claims.into_iter().flatten());
         for place in places.iter().filter(|place| !wanted.contains_key(&place.key())) {
             if matches!(aim, Aim::Deliver(_) | Aim::Delete) && !situation.live[&place.key()].is_terminating() {
-                let pods =
-                    self.call(&place.cluster, |cluster| cluster.list(Collection::Pods, Some(&place.namespace))).await?;
+                let pods = self.list_in(place, Collection::Pods).await?;
                 situation
                     .pods
                     .insert(place.clone(), pods.iter().take(Change::MOST_PODS).map(|pod| pod.name().into()).collect());
@@ -109,7 +111,7 @@ impl Calls<'_> {
             plan.changes.iter().filter(|change| change.destroys() && !change.volume_claims.is_empty()).collect();
         let mut retained = Vec::new();
         for name in deleted.iter().map(|change| &change.key.cluster).collect::<BTreeSet<_>>() {
-            for volume in self.call(name, |cluster| cluster.list(Collection::Volumes, None)).await? {
+            for volume in self.call(name, |cluster| cluster.list(&Collection::Volumes, None)).await? {
                 let bound = |change: &&Change| {
                     let claim =
                         change.volume_claims.iter().find(|claim| volume["spec"]["claimRef"]["uid"] == claim.uid)?;

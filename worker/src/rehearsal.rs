@@ -16,6 +16,7 @@ pub async fn refresh(calls: &Calls<'_>, tenant: Uuid, target: &Target) {
             all.extend(findings(
                 target,
                 &place,
+                calls.settings(&place.cluster)?.pool_label(),
                 &workloads(calls, &place, enforced.label(labels::POD_SECURITY)).await?,
             ));
         }
@@ -28,7 +29,7 @@ pub async fn refresh(calls: &Calls<'_>, tenant: Uuid, target: &Target) {
 
 async fn workloads(calls: &Calls<'_>, place: &Place, level: Option<&str>) -> Result<Workloads, Halt> {
     let (key, name) = (place.key(), &place.cluster);
-    let list = |collection| calls.call(name, move |cluster| cluster.list(collection, Some(&place.namespace)));
+    let list = |collection| calls.list_in(place, collection);
     let mut pod_security = Vec::new();
     if let Some(mut namespace) = calls.call(name, |cluster| cluster.get(&key)).await? {
         namespace["metadata"]["labels"][labels::POD_SECURITY] = level.into();
@@ -38,6 +39,7 @@ async fn workloads(calls: &Calls<'_>, place: &Place, level: Option<&str>) -> Res
         pods: list(Collection::Pods).await?,
         services: list(Collection::Services).await?,
         claims: list(Collection::Of(Kind::PersistentVolumeClaim)).await?,
+        ingresses: list(Collection::Of(Kind::Ingress)).await?,
         pod_security,
     })
 }

@@ -3,6 +3,7 @@ mod drift;
 mod events;
 mod operations;
 mod platform;
+mod reports;
 mod tenants;
 
 use actix_web::web;
@@ -18,9 +19,15 @@ type Who = web::ReqData<Caller>;
 type Service = web::Data<Intake>;
 
 pub fn all(config: &mut ServiceConfig) {
-    for routes in
-        [tenants::routes, changes::routes, drift::routes, operations::routes, events::routes, platform::routes]
-    {
+    for routes in [
+        tenants::routes,
+        changes::routes,
+        drift::routes,
+        operations::routes,
+        events::routes,
+        platform::routes,
+        reports::routes,
+    ] {
         routes(config);
     }
 }

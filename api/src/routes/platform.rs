@@ -40,14 +40,15 @@ async fn clusters(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Cl
     let all = intake.config.clusters.iter().map(|(name, cluster)| ClusterStatus {
         name: name.clone(),
         default: intake.config.default_cluster() == Some(name),
-        pool_label: cluster.pool_label.clone(),
+        pool_label: cluster.pool_label().into(),
+        missing_policies: observations.get(name).map(|seen| seen.missing_policies.clone()).unwrap_or_default(),
         network_rules: cluster
             .network_rules
             .iter()
             .filter(|(_, rule)| !rule.always)
             .map(|(name, _)| name.clone())
             .collect(),
-        observed_at: observations.get(name).copied(),
+        observed_at: observations.get(name).map(|seen| seen.time),
     });
     Ok(Json(paging.of(all, |cluster| cluster.name.to_string())?))
 }
@@ -57,7 +58,7 @@ async fn clusters(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Cl
 #[get("/v1/clusters/{cluster}/pools")]
 async fn pools(intake: Service, path: Path<ClusterPath>, paging: Query<Paging>) -> Answer<Json<Page<Pool>>> {
     let cluster = path.known(&intake)?;
-    let observed_at = intake.store.observations().await?.remove(cluster);
+    let observed_at = intake.store.observations().await?.remove(cluster).map(|seen| seen.time);
     let balances = intake.store.pools().await?.into_iter().filter(|(key, _)| key.cluster == *cluster);
     let all = balances.map(|(key, balance)| Pool::new(key.pool, &balance, observed_at));
     Ok(Json(paging.of(all, |pool| pool.name.to_string())?))

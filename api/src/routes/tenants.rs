@@ -45,8 +45,11 @@ async fn list(
     Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
 ) -> Answer<Json<Page<Tenant>>> {
-    if filter.label.as_ref().is_some_and(|labels| labels.contains('\0')) {
-        return Err(refusal(Code::Malformed, "`label` can't contain a NUL character."));
+    let labels: Vec<_> = filter.label.iter().flat_map(|labels| labels.split(',')).map(str::trim).collect();
+    for (key, value) in labels.iter().map(|label| label.split_once('=').unwrap_or((label, "any"))) {
+        if key.parse::<LabelKey>().is_err() || value.parse::<LabelValue>().is_err() {
+            return Err(refusal(Code::Malformed, "`label` takes only `key` or `key=value`, separated by commas."));
+        }
     }
     let identities = |name: &MemberName| {
         let qualified = name
@@ -63,7 +66,7 @@ async fn list(
         cluster: filter.cluster.as_ref(),
         pool: filter.pool.as_ref(),
         cost_center: filter.cost_center.as_ref(),
-        labels: filter.label.iter().flat_map(|labels| labels.split(',')).map(str::trim).collect(),
+        labels,
         members: filter.member.as_ref().map(identities).unwrap_or_default(),
         phase: filter.phase,
         after: after.as_ref(),

@@ -125,14 +125,14 @@ impl Dev {
 
 /// Bootstraps as the administrator, and writes the worker's own, narrower kubeconfig.
 async fn bootstrap(sandbox: &Sandbox, config: &Config) -> Result<()> {
-    let settings = config.clusters.get(CLUSTER).context("the configuration must keep the cluster `local`")?;
-    let administrator = Credentials::load(Some(&sandbox.kubeconfig()), None).await?.connect()?;
-    administrator.bootstrap(&cluster::bootstrap::objects(settings)?).await.context("bootstrapping the cluster")?;
+    let (name, _) =
+        config.clusters.get_key_value(CLUSTER).context("the configuration must keep the cluster `local`")?;
+    crate::clusters::bootstrap(config, name, Credentials::load(Some(&sandbox.kubeconfig()), None).await?).await?;
     sandbox.write_kubeconfig_for(SYSTEM_NAMESPACE, WORKER_ACCOUNT, &sandbox.dir().join("worker.kubeconfig")).await
 }
 
 async fn await_pools(store: &Store, since: Timestamp) -> Result<()> {
-    while store.observations().await?.get(CLUSTER).is_none_or(|seen| *seen < since) {
+    while store.observations().await?.get(CLUSTER).is_none_or(|seen| seen.time < since) {
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
     Ok(())

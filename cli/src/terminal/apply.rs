@@ -95,6 +95,9 @@ fn read(file: &Path) -> Result<Vec<Value>> {
     if !(1..=MOST_TENANTS).contains(&documents.len()) {
         bail!("there are {} tenants; a file holds 1 to {MOST_TENANTS}", documents.len());
     }
+    if documents.iter().any(|document| document["spec"].is_object()) {
+        bail!("this has a `spec`, like what `tenantry get` prints; a file holds only what is inside that");
+    }
     let mut names = BTreeSet::new();
     if let Some(twice) = documents.iter().filter_map(name).find_map(|name| names.replace(name)) {
         bail!("the tenant {twice} is there twice");

@@ -75,6 +75,9 @@ impl Offboard {
         let mut operations = send::<Page<Operation>>(request().query(&[("dryRun", true)])).await?.items;
         operations.iter().for_each(|operation| session.tell(plan::view(operation)));
         session.tell(format_args!("{kind} {} is in {}.", self.name, views::count(operations.len(), "tenant")));
+        if operations.is_empty() && !self.group {
+            session.tell("If that is a group's name, add --group.");
+        }
         if !self.dry_run && !operations.is_empty() {
             if !self.yes {
                 confirm("Remove them from all of these?")?;

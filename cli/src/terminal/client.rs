@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use domain::{Page, Problem};
+use domain::{ClusterName, ClusterStatus, Page, Problem};
 use reqwest::{Method, RequestBuilder, Url};
 use serde::de::DeserializeOwned;
 
@@ -44,6 +44,12 @@ impl Client {
         send(self.request(Method::GET, segments)).await
     }
 
+    pub async fn cluster_or_default(&self, named: Option<&ClusterName>) -> Result<ClusterName> {
+        let default =
+            self.list::<ClusterStatus>(&["clusters"], &()).await?.items.into_iter().find(|cluster| cluster.default);
+        named.cloned().or(default.map(|cluster| cluster.name)).context("name a cluster with --cluster")
+    }
+
     /// All the pages of a list, as one.
     pub async fn list<T: DeserializeOwned>(
         &self,
@@ -67,10 +73,15 @@ impl Client {
 }
 
 pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
+    answer(request).await?.json().await.context("the answer isn't Tenantry's")
+}
+
+/// A successful response.
+pub async fn answer(request: RequestBuilder) -> Result<reqwest::Response> {
     let response = request.send().await.context("Tenantry can't be reached")?;
     let status = response.status();
     if status.is_success() {
-        return response.json().await.context("the answer isn't Tenantry's");
+        return Ok(response);
     }
     Err(response
         .json()

@@ -80,6 +80,7 @@ impl Session {
 
     pub async fn follow(&self, mut operation: Operation, timeout: u64) -> Result<Operation> {
         let (started, id, spinner) = (Instant::now(), operation.id.to_string(), ProgressBar::new_spinner());
+        let digest = operation.plan.digest.clone();
         if is_attended() {
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
@@ -92,6 +93,9 @@ impl Session {
             spinner.set_message(progress);
         }
         spinner.finish_and_clear();
+        if operation.plan.digest != digest {
+            self.tell(format_args!("The cluster has changed, and so has the plan:\n{}", plan::view(&operation)));
+        }
         self.tell([views::checks(&operation), conclusion(&operation)].join("\n").trim_start());
         Ok(operation)
     }

@@ -8,6 +8,7 @@ mod follow;
 mod plan;
 mod pools;
 mod reading;
+mod reports;
 mod rollout;
 mod views;
 
@@ -37,6 +38,10 @@ pub enum Command {
     Describe(With<reading::Describe>),
     /// Show what each pool holds and has granted
     Pools(With<pools::Pools>),
+    /// Show a pool with more or fewer nodes
+    WhatIf(With<pools::WhatIf>),
+    /// Compare quotas with their peaks, or sum resource-hours
+    Report(With<reports::Report>),
     /// Delete a tenant or one of its namespaces, or release the tenant
     Delete(With<changes::Delete>),
     /// Take a tenant back to an earlier revision
@@ -106,6 +111,8 @@ impl Command {
             Self::Get(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
             Self::Describe(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
             Self::Pools(args) => args.session()?.pools(args.own.cluster.as_ref()).await.map(|()| Ending::Done),
+            Self::WhatIf(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
+            Self::Report(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
             Self::Import(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
             Self::Delete(args) => args.own.run(&args.session()?).await,
             Self::Rollback(args) => args.own.run(&args.session()?).await,

@@ -14,6 +14,27 @@ pub struct Pools {
     pub cluster: Option<ClusterName>,
 }
 
+#[derive(clap::Args)]
+pub struct WhatIf {
+    pool: PoolName,
+    /// How many nodes it gains, or with a minus sign loses
+    #[arg(allow_negative_numbers = true)]
+    nodes: i16,
+    /// The pool's cluster [default: the default cluster]
+    #[arg(long)]
+    cluster: Option<ClusterName>,
+}
+
+impl WhatIf {
+    pub async fn run(&self, session: &Session) -> Result<()> {
+        let cluster = session.client.cluster_or_default(self.cluster.as_ref()).await?;
+        let request =
+            session.client.request(reqwest::Method::GET, &["clusters", &cluster, "pools", &self.pool, "what-if"]);
+        let pool = super::client::send(request.query(&[("nodes", self.nodes)])).await?;
+        session.show(&Located { cluster, pool }, view)
+    }
+}
+
 #[derive(Serialize)]
 struct Located {
     cluster: ClusterName,
@@ -49,7 +70,8 @@ impl Session {
 
 fn view(Located { cluster, pool }: &Located) -> String {
     let seen = pool.observed_at.as_ref().map_or("never".into(), |time| format!("{} UTC", views::time(time)));
-    let nodes = views::count(pool.nodes as usize, "node");
+    let nodes = views::count(pool.nodes as usize, "node")
+        + if pool.autoscaled { ", counted at its autoscaler's limit" } else { "" };
     let heading = format!("{}  {nodes}, seen {seen}", style(format!("{cluster}/{}", pool.name)).bold());
     let line = |(resource, total): (&str, Quantity)| {
         let (granted, left) = (pool.reserved.get(resource), pool.available.get(resource));

@@ -134,10 +134,7 @@ impl Import {
     /// Prints what `apply` reads, in either format.
     pub async fn run(&self, session: &Session) -> Result<()> {
         let client = &session.client;
-        let default =
-            client.list::<ClusterStatus>(&["clusters"], &()).await?.items.into_iter().find(|cluster| cluster.default);
-        let cluster =
-            self.cluster.clone().or(default.map(|cluster| cluster.name)).context("name a cluster with --cluster")?;
+        let cluster = client.cluster_or_default(self.cluster.as_ref()).await?;
         let drafts: Page<TenantSpec> =
             send(client.request(Method::GET, &["clusters", &cluster, "drafts"]).query(self)).await?;
         let namespaces: usize = drafts.items.iter().map(|draft| draft.namespaces.len()).sum();

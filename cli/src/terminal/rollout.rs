@@ -39,7 +39,11 @@ impl Rollout {
         for (_, planned) in &due {
             session.tell(planned.as_ref().map_or_else(|error| format!("{error:#}"), plan::view));
         }
-        session.tell(format_args!("{} of {} would change.", due.len(), views::count(tenants.len(), "tenant")));
+        session.tell(format_args!(
+            "{} of {} would change.",
+            due.iter().filter(|(_, planned)| planned.is_ok()).count(),
+            views::count(tenants.len(), "tenant")
+        ));
         if self.terms.dry_run || due.is_empty() {
             let refused = if due.iter().any(|(_, planned)| planned.is_err()) { Ending::Failed } else { Ending::Done };
             let planned = due.into_iter().filter_map(|(_, planned)| planned.ok()).collect();
@@ -84,6 +88,11 @@ impl Rollout {
             anyhow::bail!("there is no tenant {missing}");
         }
         tenants.retain(|tenant| self.tenants.is_empty() || self.tenants.contains(&tenant.name));
+        if let Some(name) =
+            self.blueprint.as_ref().filter(|_| !tenants.iter().any(|tenant| tenant.spec.blueprint == self.blueprint))
+        {
+            anyhow::bail!("none of these tenants has the blueprint {name}");
+        }
         tenants.retain(|tenant| self.blueprint.is_none() || tenant.spec.blueprint == self.blueprint);
         let is_busy = |tenant: &mut Tenant| {
             tenant.pending_operation.is_some() || (tenant.phase == Phase::Failed && self.tenants.is_empty())

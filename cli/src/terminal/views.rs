@@ -26,7 +26,7 @@ pub fn time(time: &Timestamp) -> String {
     time.format("%F %T").to_string()
 }
 
-fn or_dash(value: Option<impl ToString>) -> String {
+pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".into(), |value| value.to_string())
 }
 
@@ -46,8 +46,12 @@ pub fn problem(problem: &Problem) -> String {
     for Shortfall { cluster, pool, resource, requested, available } in &problem.shortfalls {
         lines.push(format!("{cluster}/{pool}: {requested} {resource} requested, {available} available"));
     }
+    let more = |needed: &NodesNeeded| {
+        format!("It would fit if {}/{} had {} more.", needed.cluster, needed.pool, count(needed.nodes as usize, "node"))
+    };
+    lines.extend(problem.nodes_needed.iter().map(more));
     let pools = problem.fits_in.iter().flatten().map(|key| format!("{}/{}", key.cluster, key.pool)).collect::<Vec<_>>();
-    lines.extend((!pools.is_empty()).then(|| format!("It would fit in {}.", pools.join(", "))));
+    lines.extend((!pools.is_empty()).then(|| format!("It fits now in {}.", pools.join(", "))));
     lines.extend(problem.errors.iter().map(Fault::to_string));
     let heading =
         if lines.is_empty() { format!("{} ({code})", plain(&problem.detail)) } else { format!("refused ({code})") };

@@ -82,3 +82,7 @@ rules:
     resources: [serviceaccounts]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - {apiGroups: [""], resources: [serviceaccounts/token], verbs: [create]}
+  # With neither `escalate` nor `bind`, these hand out no right that the role lacks. Admission limits who gets it.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings, roles]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]

@@ -1,38 +1,20 @@
-//! What all tenants of a cluster share.
+//! Installs what all tenants of a cluster share.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use domain::{MemberRole, Metadata, Problem, config, document, items};
+use domain::config;
+use domain::{MemberRole, Metadata, items};
 use http::Method;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::manifests::{ADMISSION, MUTATIONS, OPERATIONS, Pins, RBAC};
 use crate::objects::path;
-use crate::{Cluster, Error};
+use crate::{Cluster, Collection, Error};
 
-const MANIFESTS: [&str; 3] = [
-    include_str!("../bootstrap/roles.yaml"),
-    include_str!("../bootstrap/worker.yaml"),
-    include_str!("../bootstrap/policies.yaml"),
-];
-const RBAC: &str = "rbac.authorization.k8s.io";
-const OPERATIONS: &str = "tenantry-operations";
+const POLICY_DELAY: Duration = Duration::from_millis(1500);
 
-/// In the order of applying.
-pub fn objects(cluster: &config::Cluster) -> Result<Vec<Value>, Problem> {
-    let mut objects = document::yaml(MANIFESTS.join("---\n").as_bytes(), document::LARGEST_BODY)?;
-    objects.extend(cluster.operations_group.iter().map(|group| {
-        json!({
-            "apiVersion": format!("{RBAC}/v1"),
-            "kind": "ClusterRoleBinding",
-            "metadata": {"name": OPERATIONS},
-            "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": "cluster-admin"},
-            "subjects": [{"apiGroup": RBAC, "kind": "Group", "name": group}],
-        })
-    }));
-    Ok(objects)
-}
-
-fn path_of(object: &Value) -> String {
+pub(crate) fn path_of(object: &Value) -> String {
     let text = |field: &str| object[field].as_str().unwrap_or_default();
     format!("{}/{}", path(text("apiVersion"), text("kind"), object["metadata"]["namespace"].as_str()), object.name())
 }
@@ -42,14 +24,39 @@ fn rbac_path(kind: &str, name: &str) -> String {
 }
 
 impl Cluster {
-    /// Applies the objects, and waits until the tenants' roles have their rules. It needs a cluster administrator.
+    /// The API version in which the cluster serves MutatingAdmissionPolicy, if it does.
+    async fn mutation(&self) -> Result<Option<&'static str>, Error> {
+        for version in ["v1", "v1beta1"] {
+            let served = self.find(&format!("/apis/{ADMISSION}/{version}")).await?.unwrap_or_default();
+            if items(&served["resources"]).iter().any(|resource| resource["kind"] == "MutatingAdmissionPolicy") {
+                return Ok(Some(version));
+            }
+        }
+        Ok(None)
+    }
+
+    pub async fn pins(&self, settings: &config::Cluster) -> Result<Pins, Error> {
+        let nodes = self.list(&Collection::Nodes, None).await?;
+        let pools: BTreeSet<_> = nodes.iter().map(|node| node.label(settings.pool_label())).collect();
+        Pins::choose(settings.pinning, self.mutation().await?, pools.len()).map_err(Error::Refused)
+    }
+
+    /// Applies the objects, removes those that are no longer among them, and waits until all is in force. It needs a
+    /// cluster administrator.
     pub async fn bootstrap(&self, objects: &[Value]) -> Result<(), Error> {
         for object in objects {
             self.call(Method::PATCH, &format!("{}?fieldManager=tenantry&force=true", path_of(object)), Some(object))
                 .await?;
         }
-        if !objects.iter().any(|object| object.name() == OPERATIONS) {
-            match self.call(Method::DELETE, &rbac_path("ClusterRoleBinding", OPERATIONS), None).await {
+        let applied = tokio::time::Instant::now();
+        let mut optional = vec![rbac_path("ClusterRoleBinding", OPERATIONS)];
+        if let Some(version) = self.mutation().await? {
+            let kinds = ["MutatingAdmissionPolicyBinding", "MutatingAdmissionPolicy"]
+                .map(|kind| path(&format!("{ADMISSION}/{version}"), kind, None));
+            optional.extend(kinds.iter().flat_map(|kind| MUTATIONS.map(|name| format!("{kind}/{name}"))));
+        }
+        for path in optional.iter().filter(|path| !objects.iter().any(|object| path_of(object) == **path)) {
+            match self.call(Method::DELETE, path, None).await {
                 Ok(_) | Err(Error::NotFound(_)) => {}
                 Err(error) => return Err(error),
             }
@@ -59,19 +66,27 @@ impl Cluster {
         let mut needed = 0;
         for (role, rules) in MemberRole::ALL.into_iter().rev().zip(own_rules) {
             needed += rules.len();
-            self.await_rules(role, needed).await?;
+            let has_rules = async || {
+                Ok(items(
+                    &self.call(Method::GET, &rbac_path("ClusterRole", &role.object_name()), None).await?.body["rules"],
+                )
+                .len()
+                    >= needed)
+            };
+            until(has_rules, &format!("the controller manager to give {} its rules", role.object_name())).await?;
         }
+        // The API server takes up new policies about once a second, and nothing shows when it has.
+        tokio::time::sleep_until(applied + POLICY_DELAY).await;
         Ok(())
     }
+}
 
-    async fn await_rules(&self, role: MemberRole, count: usize) -> Result<(), Error> {
-        for _ in 0..600 {
-            let stored = self.call(Method::GET, &rbac_path("ClusterRole", &role.object_name()), None).await?.body;
-            if items(&stored["rules"]).len() >= count {
-                return Ok(());
-            }
-            tokio::time::sleep(Duration::from_millis(50)).await;
+async fn until(is_done: impl AsyncFn() -> Result<bool, Error>, what: &str) -> Result<(), Error> {
+    for _ in 0..600 {
+        if is_done().await? {
+            return Ok(());
         }
-        Err(Error::Temporary(format!("the controller manager hasn't given {} its rules", role.object_name())))
+        tokio::time::sleep(Duration::from_millis(50)).await;
     }
+    Err(Error::Temporary(format!("gave up waiting for {what}")))
 }

@@ -24,6 +24,9 @@ pub enum Error {
     /// A write may or may not have landed.
     #[error("{0}")]
     Temporary(String),
+    /// Like a temporary error, but other calls to this cluster will fare no better.
+    #[error("no answer in time")]
+    Silent,
     /// Trying again won't help.
     #[error("{0}")]
     Refused(String),
@@ -53,27 +56,33 @@ impl Cluster {
             let body = serde_json::from_slice(&body.collect_bytes().await.map_err(temporary)?).map_err(temporary)?;
             Ok(Answer { body, headers: parts.headers })
         };
-        tokio::time::timeout(CALL_TIMEOUT, exchange).await.map_err(|_| Error::Temporary("no answer in time".into()))?
+        tokio::time::timeout(CALL_TIMEOUT, exchange).await.map_err(|_| Error::Silent)?
     }
 
     /// A successful response, with its body still to be read.
     pub(crate) async fn open(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Response<Body>, Error> {
-        let response = self.send(method, path, body).await?;
+        let (response, is_discovery) =
+            (self.send(method, path, body).await?, path.matches('/').count() == 3 && path.starts_with("/apis/"));
         let status = response.status();
         tracing::Span::current().record("http.response.status_code", status.as_u16());
         if status.is_success() {
             return Ok(response);
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            self.forget_credentials().await;
         }
         let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let details: Value =
             serde_json::from_slice(&response.into_body().collect_bytes().await.map_err(temporary)?).unwrap_or_default();
         let message = details["message"].as_str().map_or_else(|| status.to_string(), Into::into);
         Err(match status {
-            StatusCode::NOT_FOUND if details["kind"] == "Status" => Error::NotFound(message),
+            StatusCode::NOT_FOUND if details["kind"] == "Status" || is_discovery => Error::NotFound(message),
             StatusCode::CONFLICT | StatusCode::GONE => Error::Conflict(message),
             StatusCode::FORBIDDEN if details["details"]["causes"][0]["reason"] == "NamespaceTerminating" => {
                 Error::Conflict(message)
             }
+            // Admission sees the labels of an adopted namespace a moment late.
+            StatusCode::FORBIDDEN if message.ends_with("isn't a tenant's yet.") => Error::Temporary(message),
             StatusCode::TOO_MANY_REQUESTS => {
                 Error::Throttled { retry_after: Duration::from_secs(seconds.unwrap_or(1)) }
             }
@@ -99,6 +108,6 @@ impl Cluster {
             .header(header::CONTENT_TYPE, format)
             .header(header::USER_AGENT, domain::FIELD_MANAGER);
         let body = body.map_or_else(Body::empty, |body| body.to_string().into_bytes().into());
-        self.client.send(request.body(body).map_err(temporary)?).await.map_err(temporary)
+        self.client().await?.send(request.body(body).map_err(temporary)?).await.map_err(temporary)
     }
 }

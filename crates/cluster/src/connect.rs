@@ -8,7 +8,8 @@ use kube::client::ConfigExt;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use tower::{BoxError, ServiceBuilder};
 
-use crate::Cluster;
+use crate::call::temporary;
+use crate::{Cluster, Error};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
@@ -18,8 +19,6 @@ pub enum ConnectError {
     Ambient(#[from] kube::config::KubeconfigError),
     #[error("no `kubeconfig` is configured, and this isn't running in a cluster: {0}")]
     InCluster(#[from] kube::config::InClusterError),
-    #[error(transparent)]
-    Client(#[from] Box<kube::Error>),
 }
 
 /// Where an API server is, and who to be there.
@@ -43,11 +42,30 @@ impl Credentials {
         self.0.cluster_url.to_string()
     }
 
-    pub fn connect(self) -> Result<Cluster, ConnectError> {
+    /// Nothing is tried yet, so a credential plugin that fails holds up only the calls to its own cluster.
+    pub fn connect(self) -> Cluster {
         let mut config = self.0;
         config.default_retry = false;
-        let client = if config.proxy_url.is_some() { config.try_into() } else { direct(&config) };
-        Ok(Cluster { client: client.map_err(Box::new)? })
+        Cluster { config: config.into(), client: Default::default() }
+    }
+}
+
+impl Cluster {
+    pub(crate) async fn client(&self) -> Result<kube::Client, Error> {
+        let mut known = self.client.lock().await;
+        if let Some(client) = &*known {
+            return Ok(client.clone());
+        }
+        // This may run a credential plugin.
+        let config = kube::Config::clone(&self.config);
+        let make =
+            move || if config.proxy_url.is_some() { config.try_into() } else { direct(&config) }.map_err(temporary);
+        Ok(known.insert(tokio::task::spawn_blocking(make).await.map_err(temporary)??).clone())
+    }
+
+    /// The next call gets new credentials, as it must when a plugin's certificate has expired.
+    pub(crate) async fn forget_credentials(&self) {
+        *self.client.lock().await = None;
     }
 }
 

@@ -1,11 +1,11 @@
-use domain::{Kind, Metadata, NamespaceName, ObjectKey};
+use domain::{Kind, Metadata, NamespaceName, ObjectKey, config};
 use http::{Method, header};
 use serde_json::{Value, json};
 
 use crate::{Cluster, Error};
 
 /// What can be listed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Collection {
     Of(Kind),
     Nodes,
@@ -13,17 +13,55 @@ pub enum Collection {
     Pods,
     Services,
     Volumes,
+    Drivers,
+    Policies,
+    PolicyBindings,
+    NodePools,
+    MachineDeployments {
+        version: String,
+        namespace: NamespaceName,
+    },
+    AutoscalerStatus,
 }
 
 impl Collection {
+    /// Those that tell how far this cluster's pools may grow.
+    pub fn autoscalers(settings: &config::Cluster) -> impl Iterator<Item = Self> {
+        let any =
+            |named: fn(&config::Growth) -> &Vec<String>| settings.growths().any(|growth| !named(growth).is_empty());
+        let has_karpenter = settings.platform == Some(config::Platform::Karpenter) || any(|growth| &growth.node_pools);
+        let deployments = settings.cluster_api.as_ref().map(|found| Self::MachineDeployments {
+            version: found.version.as_deref().unwrap_or("v1beta2").into(),
+            namespace: found.namespace.clone(),
+        });
+        [
+            has_karpenter.then_some(Self::NodePools),
+            deployments,
+            any(|growth| &growth.node_groups).then_some(Self::AutoscalerStatus),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
     /// The path that lists it, up to where another query parameter can follow.
-    pub(crate) fn query(self, namespace: Option<&str>) -> String {
+    pub(crate) fn query(&self, namespace: Option<&str>) -> String {
         let (version, kind, filter) = match self {
-            Self::Of(kind) => (kind.api_version(), kind.into(), ""),
+            Self::Of(kind) => (kind.api_version(), (*kind).into(), ""),
             Self::Nodes => ("v1", "Node", ""),
             Self::Pods => ("v1", "Pod", "fieldSelector=status.phase!%3DSucceeded,status.phase!%3DFailed&"),
             Self::Services => ("v1", "Service", ""),
             Self::Volumes => ("v1", "PersistentVolume", ""),
+            Self::Drivers => ("storage.k8s.io/v1", "CSIDriver", ""),
+            Self::Policies => ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", ""),
+            Self::PolicyBindings => ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", ""),
+            Self::NodePools => ("karpenter.sh/v1", "NodePool", ""),
+            Self::MachineDeployments { version, namespace } => {
+                return path(&format!("cluster.x-k8s.io/{version}"), "MachineDeployment", Some(namespace)) + "?";
+            }
+            Self::AutoscalerStatus => {
+                return path("v1", "ConfigMap", Some("kube-system"))
+                    + "?fieldSelector=metadata.name%3Dcluster-autoscaler-status&";
+            }
         };
         format!("{}?{filter}", path(version, kind, namespace))
     }
@@ -47,13 +85,17 @@ fn path_of(key: &ObjectKey) -> String {
 
 impl Cluster {
     pub async fn get(&self, key: &ObjectKey) -> Result<Option<Value>, Error> {
-        match self.call(Method::GET, &path_of(key), None).await {
+        self.find(&path_of(key)).await
+    }
+
+    pub(crate) async fn find(&self, path: &str) -> Result<Option<Value>, Error> {
+        match self.call(Method::GET, path, None).await {
             Err(Error::NotFound(_)) => Ok(None),
             answer => Ok(Some(answer?.body)),
         }
     }
 
-    pub async fn list(&self, collection: Collection, namespace: Option<&NamespaceName>) -> Result<Vec<Value>, Error> {
+    pub async fn list(&self, collection: &Collection, namespace: Option<&NamespaceName>) -> Result<Vec<Value>, Error> {
         let (mut all, mut next) = (Vec::new(), None);
         loop {
             let page = self.page(&collection.query(namespace.map(|name| &**name)), next).await?;
@@ -91,6 +133,24 @@ impl Cluster {
         Ok(warnings
             .filter_map(|warning| serde_json::from_str(warning.to_str().ok()?.splitn(3, ' ').nth(2)?).ok())
             .collect())
+    }
+
+    /// The pod as admission leaves it. Nothing is stored.
+    pub async fn try_pod(&self, namespace: &NamespaceName, pod: &Value) -> Result<Value, Error> {
+        Ok(self.call(Method::POST, &(path("v1", "Pod", Some(namespace)) + "?dryRun=All"), Some(pod)).await?.body)
+    }
+
+    /// Whether an access review's subject has the right. With no subject, whether these credentials do.
+    pub async fn allows(&self, review: &Value) -> Result<bool, Error> {
+        let kind = if review["user"].is_null() && review["groups"].is_null() {
+            "SelfSubjectAccessReview"
+        } else {
+            "SubjectAccessReview"
+        };
+        let answer = self
+            .call(Method::POST, &path("authorization.k8s.io/v1", kind, None), Some(&json!({"spec": review})))
+            .await?;
+        Ok(answer.body["status"]["allowed"] == true)
     }
 
     /// Fails with a conflict if the name has come to belong to another object.

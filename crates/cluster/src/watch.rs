@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use domain::Metadata;
 use futures::{AsyncBufReadExt, TryStreamExt};
-use http::Request;
+use http::Method;
+use http_body_util::BodyExt;
 use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 use tokio::time::{sleep, timeout};
@@ -32,7 +33,7 @@ impl Cluster {
     /// Reports on a collection for as long as anyone listens. A watch is reopened after `lifetime`, so that one which
     /// has gone silent is found out.
     pub async fn follow(self, collection: Collection, lifetime: Duration, listener: Sender<(Collection, Seen)>) {
-        let watch = Watch { cluster: self, collection, lifetime, listener };
+        let watch = Watch { cluster: self, collection: collection.clone(), lifetime, listener };
         let (mut version, mut pause) = (None, Duration::ZERO);
         while !watch.listener.is_closed() {
             let result = match &mut version {
@@ -65,7 +66,7 @@ struct Watch {
 
 impl Watch {
     async fn report(&self, seen: Seen) -> Result<(), Error> {
-        self.listener.send((self.collection, seen)).await.map_err(temporary)
+        self.listener.send((self.collection.clone(), seen)).await.map_err(temporary)
     }
 
     async fn list(&self) -> Result<String, Error> {
@@ -89,11 +90,10 @@ impl Watch {
         let (query, seconds) = (self.collection.query(None), self.lifetime.as_secs().max(1));
         let path =
             format!("{query}watch=true&allowWatchBookmarks=true&timeoutSeconds={seconds}&resourceVersion={version}");
-        let opening = self.cluster.client.request_stream(Request::get(path).body(Vec::new()).map_err(temporary)?);
-        let mut lines = match timeout(CALL_TIMEOUT, opening).await.map_err(temporary)? {
-            Err(kube::Error::Api(status)) if status.code == 410 => return Err(Error::Conflict(status.message)),
-            stream => Box::pin(stream.map_err(temporary)?).lines(),
-        };
+        let response =
+            timeout(CALL_TIMEOUT, self.cluster.open(Method::GET, &path, None)).await.map_err(|_| Error::Silent)??;
+        let mut lines =
+            response.into_body().into_data_stream().map_err(std::io::Error::other).into_async_read().lines();
         // A watch that is about to be told that it is too old opens with success too, so that alone proves nothing.
         let (mut patience, mut is_proven) = (Duration::from_millis(250), false);
         loop {

@@ -101,6 +101,15 @@ pub struct Hold {
     pub granted: Resources,
     /// Whether the namespace is in this pool now, as opposed to on its way in or out.
     pub home: bool,
+    /// What the applied revision grants, for the reports. A request that only waits costs nothing.
+    pub billed: Option<Billed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Billed {
+    pub tenant: TenantName,
+    pub cost_center: LabelValue,
+    pub amounts: Resources,
 }
 
 /// The requests of a namespace's pods in one pool.

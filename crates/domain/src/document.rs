@@ -46,7 +46,10 @@ pub fn yaml(mut text: &[u8], largest: usize) -> Result<Vec<Value>, Problem> {
                 Code::TooLarge,
                 format!("The YAML is past the limits of {largest} bytes and {DEEPEST} levels: {error}"),
             ),
-            None => Problem::new(Code::Malformed, format!("The YAML can't be read: {error}")),
+            None => Problem::new(
+                Code::Malformed,
+                format!("The YAML can't be read: {}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
+            ),
         }
     })
 }

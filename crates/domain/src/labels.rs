@@ -8,6 +8,16 @@ pub const POOL: &str = "tenantry.dev/pool";
 pub const FENCES: &str = "tenantry.dev/fences";
 /// On a namespace that was granted no node ports: `deny`.
 pub const NODE_PORTS: &str = "tenantry.dev/node-ports";
+/// On a namespace while its tenant has deletion protection.
+pub const PROTECTED: &str = "tenantry.dev/protected";
+
+// Annotations on a namespace, from which the admission policies learn what its tenant has. Lists have commas.
+pub const UNLABELLED_POOL: &str = "tenantry.dev/unlabelled-pool";
+pub const POOL_TAINTS: &str = "tenantry.dev/pool-taints";
+pub const STORAGE_CLASSES: &str = "tenantry.dev/storage-classes";
+pub const INGRESS_CLASSES: &str = "tenantry.dev/ingress-classes";
+pub const INGRESS_HOSTS: &str = "tenantry.dev/ingress-hosts";
+
 /// An annotation that people put on a namespace: the time until which automatic repair leaves it alone.
 pub const PAUSE_REPAIR: &str = "tenantry.dev/pause-repair-until";
 

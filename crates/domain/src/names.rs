@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 
 use crate::quoted;
 
@@ -35,10 +35,25 @@ fn label_value(text: &str) -> Result<(), String> {
 
 fn label_key(text: &str) -> Result<(), String> {
     let (domain, name) = text.split_once('/').unwrap_or(("none", text));
-    if domain.len() <= 253 && domain.split('.').all(|part| dns_label(part, 63).is_ok()) && label_value(name).is_ok() {
+    if dns_name(domain).is_ok() && label_value(name).is_ok() {
         return Ok(());
     }
     Err("must be a key like `team` or `example.com/team`, with at most 63 characters after the slash".into())
+}
+
+fn dns_name(text: &str) -> Result<(), String> {
+    if text.len() <= 253 && text.split('.').all(|part| dns_label(part, 63).is_ok()) {
+        return Ok(());
+    }
+    Err("must be a lower-case DNS name".into())
+}
+
+fn host(text: &str) -> Result<(), String> {
+    let name = text.strip_prefix("*.").unwrap_or(text);
+    if name.contains('.') && dns_name(name).is_ok() {
+        return Ok(());
+    }
+    Err("must be a lower-case host name like shop.example.com, or all those under one, like *.shop.example.com".into())
 }
 
 fn member(text: &str) -> Result<(), String> {
@@ -52,12 +67,21 @@ fn member(text: &str) -> Result<(), String> {
 }
 
 macro_rules! name {
-    ($(#[$doc:meta])* $name:ident, $example:literal, $check:expr) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+    (#[doc = $doc:literal] $name:ident, $example:literal, $check:expr) => {
+        #[doc = $doc]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(try_from = "String")]
-        #[schema(examples($example))]
         pub struct $name(String);
+
+        impl utoipa::ToSchema for $name {}
+
+        /// The title names the type also where its schema is inlined, as it is for a map's keys.
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> RefOr<Schema> {
+                let text = ObjectBuilder::new().schema_type(Type::String).title(Some(stringify!($name)));
+                text.description(Some($doc.trim())).examples([$example]).into()
+            }
+        }
 
         impl TryFrom<String> for $name {
             type Error = String;
@@ -136,6 +160,26 @@ name! {
 name! {
     /// A user's or a group's name, as the cluster knows it.
     MemberName, "payment-leads", member
+}
+
+name! {
+    /// A StorageClass's or an IngressClass's name.
+    ClassName, "nginx", dns_name
+}
+name! {
+    /// A host name. With `*.` before it, all the names under that one.
+    Host, "*.shop.example.com", host
+}
+
+impl Host {
+    /// Whether each name that `narrow` stands for is one of `wide`'s.
+    pub fn covers(wide: &str, narrow: &str) -> bool {
+        wide == narrow || wide.strip_prefix('*').is_some_and(|suffix| narrow.ends_with(suffix))
+    }
+
+    pub fn overlaps(&self, other: &str) -> bool {
+        Self::covers(self, other) || Self::covers(other, self)
+    }
 }
 
 impl Default for PoolName {

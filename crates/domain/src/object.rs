@@ -17,7 +17,7 @@ pub const DEPLOYER: &str = "deployer";
 /// The name under which Tenantry's writes appear in `managedFields`.
 pub const FIELD_MANAGER: &str = "tenantry";
 
-/// The kinds that Tenantry mirrors, in the order of applying. It only reads volume claims.
+/// The kinds that Tenantry mirrors, in the order of applying. It only reads the last two.
 #[derive(
     Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
 )]
@@ -30,10 +30,11 @@ pub enum Kind {
     ServiceAccount,
     RoleBinding,
     PersistentVolumeClaim,
+    Ingress,
 }
 
 impl Kind {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Namespace,
         Self::StorageClass,
         Self::ResourceQuota,
@@ -42,12 +43,13 @@ impl Kind {
         Self::ServiceAccount,
         Self::RoleBinding,
         Self::PersistentVolumeClaim,
+        Self::Ingress,
     ];
 
     pub fn api_version(self) -> &'static str {
         match self {
             Self::StorageClass => "storage.k8s.io/v1",
-            Self::NetworkPolicy => "networking.k8s.io/v1",
+            Self::NetworkPolicy | Self::Ingress => "networking.k8s.io/v1",
             Self::RoleBinding => "rbac.authorization.k8s.io/v1",
             _ => "v1",
         }
@@ -155,6 +157,16 @@ impl Metadata for Value {
 /// The items of a JSON list, or none if it is absent.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn ingress_class(ingress: &Value) -> Option<&str> {
+    ingress.annotation("kubernetes.io/ingress.class").or(ingress["spec"]["ingressClassName"].as_str())
+}
+
+/// Those of its rules and of its certificates.
+pub fn ingress_hosts(ingress: &Value) -> impl Iterator<Item = &str> {
+    let secured = items(&ingress["spec"]["tls"]).iter().flat_map(|tls| items(&tls["hosts"]));
+    items(&ingress["spec"]["rules"]).iter().map(|rule| &rule["host"]).chain(secured).filter_map(Value::as_str)
 }
 
 /// The ids that mark an object as made for one tenant by one installation.

@@ -12,14 +12,35 @@ pub struct PoolKey {
 /// What a pool's nodes offer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Supply {
-    /// Whether any node is in the pool, counted or not.
+    /// Whether the pool has a node, counted or not, or an autoscaler that could make one.
     pub present: bool,
-    /// Those that count: Ready, schedulable, and with no taint beyond the pool's.
-    pub nodes: u32,
+    pub shape: PoolShape,
+    /// How many there are of each size among the nodes that count, from the smallest to the largest.
+    pub sizes: Vec<(Resources, u32)>,
+    /// What DaemonSets take on each node.
+    pub daemons: Resources,
+    /// What the pool offers once its autoscaler has grown it all the way.
+    pub ceiling: Option<Resources>,
+    /// These two follow from the rest and from the pool's settings.
     pub allocatable: Resources,
     pub headroom: Resources,
+}
+
+impl Supply {
+    pub fn nodes(&self) -> u32 {
+        self.sizes.iter().map(|(_, count)| count).sum()
+    }
+}
+
+/// What rendering needs to know of a pool.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PoolShape {
+    /// The most that one node offers.
     pub largest: Resources,
     pub taints: Vec<Taint>,
+    /// Its nodes are those that lack the pool label.
+    pub unlabelled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -37,6 +58,8 @@ pub struct Pool {
     pub name: PoolName,
     /// Those that are Ready and schedulable, with no taint beyond the pool's.
     pub nodes: u32,
+    /// Whether `allocatable` is what the pool may grow to.
+    pub autoscaled: bool,
     pub allocatable: Resources,
     /// Requested by pods of namespaces that have no charge in this pool.
     pub unmanaged: Resources,
@@ -59,13 +82,14 @@ impl Pool {
         let all = |of: &Resources| names().chain([CPU, MEMORY, PODS]).map(|name| (name, of.get(name))).collect();
         Self {
             name,
-            nodes: balance.supply.nodes,
+            nodes: balance.supply.nodes(),
+            autoscaled: balance.supply.ceiling.is_some(),
             allocatable: all(&balance.supply.allocatable),
             unmanaged: all(&balance.unmanaged),
             headroom: all(&balance.supply.headroom),
             reserved: all(&balance.reserved),
             available: all(&balance.available()),
-            taints: balance.supply.taints.clone(),
+            taints: balance.supply.shape.taints.clone(),
             observed_at,
         }
     }
@@ -76,7 +100,9 @@ impl Pool {
 pub struct ClusterStatus {
     pub name: ClusterName,
     pub default: bool,
-    pub pool_label: LabelKey,
+    pub pool_label: String,
+    /// The admission policies that it lacks. It takes no tenants until `tenantry cluster bootstrap` has installed them.
+    pub missing_policies: Vec<String>,
     /// The rules that `network.allow` can name.
     pub network_rules: Vec<String>,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -92,4 +118,20 @@ pub struct Shortfall {
     /// The growth over what is already granted.
     pub requested: String,
     pub available: String,
+}
+
+/// How many more nodes, of its most common size, would let a pool take a request.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct NodesNeeded {
+    pub cluster: ClusterName,
+    pub pool: PoolName,
+    pub nodes: u32,
+}
+
+/// What the observer last saw of a cluster.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observation {
+    /// The oldest sign of life among its watches.
+    pub time: Timestamp,
+    pub missing_policies: Vec<String>,
 }

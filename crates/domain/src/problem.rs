@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 use utoipa::ToSchema;
 
-use crate::{Fault, Faults, PoolKey, Shortfall};
+use crate::{Fault, Faults, NodesNeeded, PoolKey, Shortfall};
 
 /// A refusal, as RFC 9457 describes it.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, thiserror::Error)]
@@ -20,6 +20,10 @@ pub struct Problem {
     /// The pools that have room for what didn't fit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fits_in: Option<Vec<PoolKey>>,
+    /// For each pool that falls short and that more nodes would help.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    #[schema(value_type = Vec<NodesNeeded>)]
+    pub nodes_needed: Box<[NodesNeeded]>,
 }
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -64,7 +68,15 @@ impl Problem {
             Code::Internal => 500,
             Code::Unavailable => 503,
         };
-        Self { status, code, detail: detail.into(), errors: Vec::new(), shortfalls: Vec::new(), fits_in: None }
+        Self {
+            status,
+            code,
+            detail: detail.into(),
+            errors: Vec::new(),
+            shortfalls: Vec::new(),
+            fits_in: None,
+            nodes_needed: Box::default(),
+        }
     }
 
     pub fn not_found(what: &str, name: impl ToString) -> Self {

@@ -34,7 +34,12 @@ impl Quantity {
 
     /// Rounds up to a whole unit.
     pub const fn ceil(self) -> Self {
-        Self((self.0 + 999).div_euclid(1000) * 1000)
+        self.up_to(Self::whole(1))
+    }
+
+    /// Rounds up to a multiple of `step`.
+    pub const fn up_to(self, step: Self) -> Self {
+        Self((self.0 + step.0 - 1).div_euclid(step.0) * step.0)
     }
 
     /// That many hundredths of this amount, rounded up.

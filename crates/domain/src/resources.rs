@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::iter::Sum;
-use std::ops::{Add, Sub};
+use std::ops::{Add, AddAssign, Sub};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -66,6 +66,14 @@ impl Resources {
         self.combine(other, Ord::max)
     }
 
+    pub fn times(&self, count: i64) -> Self {
+        self.map(|_, amount| Quantity::from_millis(amount.millis() * i128::from(count)))
+    }
+
+    pub fn map(&self, change: impl Fn(&str, Quantity) -> Quantity) -> Self {
+        self.iter().map(|(name, amount)| (name, change(name, amount))).collect()
+    }
+
     /// By how much this exceeds `other`, for the resources where it does.
     pub fn beyond(&self, other: &Self) -> Self {
         let mut excess = self.clone() - other;
@@ -92,6 +100,12 @@ impl Add<&Self> for Resources {
 
     fn add(self, other: &Self) -> Self {
         self.combine(other, Add::add)
+    }
+}
+
+impl AddAssign<&Self> for Resources {
+    fn add_assign(&mut self, other: &Self) {
+        *self = std::mem::take(self) + other;
     }
 }
 

@@ -110,14 +110,14 @@ impl<T: DeserializeOwned> Reader<T> {
             }
             ("boolean", Value::Bool(_)) | ("amount", _) => {}
             ("string", Value::Number(_) | Value::Bool(_)) => {
-                return Err(format!("must be text; put {value} in quotes"));
+                return Err("must be text; put it in quotes".into());
             }
             ("string", _) => return Err("must be text".into()),
             ("boolean", _) => return Err("must be true or false".into()),
             ("array", _) => return Err("must be a list".into()),
             _ => return Err("must be an object of fields".into()),
         }
-        check_named(name, value)
+        check_named(schema["title"].as_str().unwrap_or(name), value)
     }
 
     fn check_fields(&self, fields: &mut Map<String, Value>, schema: &Value, at: &str, faults: &mut Faults) {
@@ -201,6 +201,8 @@ fn check_named(name: &str, value: &Value) -> Result<(), String> {
         LabelKey,
         LabelValue,
         MemberName,
+        ClassName,
+        Host,
         Cpu,
         Size,
         Count,

@@ -85,6 +85,8 @@ pub struct NamespaceSpec {
     pub quota: Option<Quota>,
     pub limits: Option<Limits>,
     pub network: Option<Network>,
+    /// Without it, no Ingress is admitted.
+    pub ingress: Option<Ingress>,
     /// In this namespace, besides the tenant's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schema(max_items = 500)]
@@ -126,6 +128,17 @@ pub struct Quota {
     pub node_ports: Option<Count>,
     /// Resources such as `nvidia.com/gpu`.
     pub extended: Option<BTreeMap<LabelKey, Count>>,
+}
+
+/// The IngressClasses and host names that a namespace's Ingresses may use.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ingress {
+    #[schema(max_items = 20)]
+    pub classes: Vec<ClassName>,
+    /// None may overlap another tenant's, or an Ingress outside this tenant.
+    #[schema(max_items = 100)]
+    pub hosts: Vec<Host>,
 }
 
 /// For each container.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::config::{Blueprint, Dns, NamedRule, StorageProfile};
+use crate::config::{Blueprint, Dns, NamedRule, Prefixes, StorageProfile};
 use crate::*;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,17 @@ pub struct Target {
 impl Target {
     pub fn place_of(&self, namespace: &NamespaceSpec) -> Option<Place> {
         self.inputs.place_of(&self.spec, namespace)
+    }
+
+    /// Each host that a namespace may use, with that namespace's index and cluster.
+    pub fn hosts(&self) -> impl Iterator<Item = (usize, &ClusterName, &Host)> {
+        self.spec.namespaces.iter().zip(&self.grants).enumerate().flat_map(|(index, (namespace, grant))| {
+            namespace
+                .ingress
+                .iter()
+                .flat_map(|ingress| &ingress.hosts)
+                .map(move |host| (index, &grant.place.cluster, host))
+        })
     }
 
     /// The namespaces whose existing objects may be taken over.
@@ -69,8 +80,8 @@ pub struct ClusterInputs {
     pub annotations: BTreeMap<LabelKey, String>,
     /// The extended resources of any of the cluster's pools.
     pub extended: BTreeSet<String>,
-    /// For each pool, the most that one node offers.
-    pub largest_nodes: BTreeMap<PoolName, Resources>,
+    pub prefixes: Prefixes,
+    pub pools: BTreeMap<PoolName, PoolShape>,
     /// The tenants of the namespaces that network rules name.
     pub owners: BTreeMap<NamespaceName, Option<Uuid>>,
     /// The tenant's namespaces that came by adoption.

@@ -46,7 +46,7 @@ pub struct NamespaceStatus {
 pub struct Finding {
     pub cluster: ClusterName,
     pub namespace: NamespaceName,
-    /// `quota`, `limits`, `pod-security` or `network`.
+    /// `quota`, `limits`, `pool`, `storage`, `ingress`, `pod-security` or `network`.
     pub fence: String,
     pub detail: String,
 }

@@ -9,7 +9,7 @@ use planner::{Aim, Obstacle, Planned, Situation};
 use store::{Dossier, Record, Tx};
 
 use crate::submit::Submission;
-use crate::wish::Wish;
+use crate::wish::{REVIEW, Wish};
 use crate::{Intake, Result, line, refuse};
 
 impl Intake {
@@ -59,6 +59,7 @@ impl Intake {
         }
         self.supersede(tx, submission).await?;
         self.reserve(tx, submission).await?;
+        submission.record.operation.plan.approval_reasons.extend(wish.review.then(|| REVIEW.into()));
         submission.remark();
         Ok(())
     }
@@ -89,9 +90,7 @@ impl Submission<'_> {
     fn remark(&mut self) {
         let (before, after) = (self.tenant.target(), self.tenant.target_of(&self.record));
         let Operation { plan, kind, .. } = &mut self.record.operation;
-        if self.terms.review {
-            plan.approval_reasons.push("a review was asked for".into());
-        }
+
         let Some(after) = after else { return };
         if *kind == OperationKind::Rollback {
             plan.warnings.push("A rollback restores settings only. Data that was deleted doesn't come back.".into());
@@ -105,7 +104,10 @@ impl Submission<'_> {
             );
         }
         if !self.caller.administers(&after.spec) {
-            plan.warnings.push("You won't be an admin of this tenant, so you won't be able to change it again.".into());
+            plan.warnings.push(format!(
+                "{} won't be an admin of this tenant, and so can't change it afterwards.",
+                self.caller.subject
+            ));
         }
         for Finding { cluster, namespace, detail, .. } in &self.tenant.would_refuse {
             let quota = Place { cluster: cluster.clone(), namespace: namespace.clone() }
@@ -161,9 +163,14 @@ fn check_adoptions(planned: &Planned, situation: &Situation) -> Result<()> {
 }
 
 fn check_protection(tenant: &Dossier, kind: OperationKind, planned: &Planned) -> Result<()> {
-    let coming = tenant.under_way().filter_map(|record| tenant.target_of(record));
-    let is_protected = tenant.applied().is_some_and(|applied| applied.spec.is_protected())
-        || (tenant.applied().is_some() && coming.last().is_some_and(|target| target.spec.is_protected()));
+    let (applied, newest) =
+        (tenant.applied().map(|applied| applied.spec.is_protected()), tenant.target().spec.is_protected());
+    // Lifting the protection takes a label off in the cluster. A release can't wait for that where the cluster is gone.
+    let is_lifted = kind == OperationKind::Release
+        && !newest
+        && tenant.under_way().all(|other| other.operation.waiting_for.is_some());
+    let is_protected =
+        applied.is_some_and(|applied| (applied && !is_lifted) || (newest && tenant.under_way().next().is_some()));
     let what = match planned.changes.iter().find(|change| change.destroys()) {
         _ if kind.ends_tenant() => format!("{kind} the tenant"),
         Some(change) => format!("delete {}", change.key),

@@ -1,11 +1,10 @@
 //! Holds a tenant's names and capacity.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use chrono::Utc;
 use domain::*;
-use planner::capacity::{self, Growth, Holds};
-use serde_json::json;
+use planner::capacity::{self, Holds};
+
 use store::{Dossier, Ledger, Record, Tx};
 
 use crate::submit::Submission;
@@ -18,13 +17,47 @@ fn unfinished<'a>(tenant: &'a Dossier, also: Option<&'a Record>) -> impl Iterato
 
 fn holds(tenant: &Dossier, also: Option<&Record>) -> Holds {
     let wanted: Vec<_> = unfinished(tenant, also).flat_map(|target| target.grants.clone()).collect();
-    capacity::holds(tenant.id, &tenant.inventory, tenant.applied().map_or(&[], |applied| &applied.grants), &wanted)
+    capacity::holds(tenant.id, &tenant.inventory, tenant.applied().map(|applied| &**applied), &wanted)
 }
 
 /// Answers with the names that another tenant has.
 async fn claim(tx: &mut Tx, tenant: &Dossier, also: Option<&Record>) -> Result<Vec<ObjectKey>> {
     let keys = tenant.inventory.keys().chain(unfinished(tenant, also).flat_map(|target| target.objects.keys()));
     Ok(tx.claim(tenant.id, &keys.filter(|key| key.namespace.is_none()).collect()).await?)
+}
+
+/// Answers with the hosts that are new to the tenant.
+async fn claim_hosts(tx: &mut Tx, tenant: &Dossier, also: Option<&Record>) -> Result<Vec<(ClusterName, Host)>> {
+    if tenant.targets.values().all(|target| target.hosts().next().is_none()) {
+        return Ok(Vec::new());
+    }
+    // The newest revision counts even if it failed, since the cluster may admit its hosts by now.
+    let newest = Some(tenant.target()).filter(|_| !tenant.inventory.is_empty());
+    let targets = tenant.applied().into_iter().chain(newest).map(|target| &**target).chain(unfinished(tenant, also));
+    Ok(tx
+        .claim_hosts(tenant.id, &targets.flat_map(Target::hosts).map(|(_, cluster, host)| (cluster, host)).collect())
+        .await?)
+}
+
+async fn check_hosts(tx: &mut Tx, tenant: &Dossier, record: &Record) -> Result<()> {
+    let added = claim_hosts(tx, tenant, Some(record)).await?;
+    let mut errors = Vec::new();
+    for cluster in added.iter().map(|(cluster, _)| cluster).collect::<BTreeSet<_>>() {
+        let taken = tx.others_hosts(tenant.id, cluster).await?;
+        for (index, _, host) in
+            tenant.target_of(record).iter().flat_map(|target| target.hosts()).filter(|(_, of, _)| *of == cluster)
+        {
+            if added.contains(&(cluster.clone(), host.clone())) && taken.iter().any(|other| host.overlaps(other)) {
+                let detail = format!("`{host}` overlaps another tenant's host, or an Ingress outside this tenant");
+                errors.push(Fault { pointer: format!("/namespaces/{index}/ingress/hosts"), detail });
+            }
+        }
+    }
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(Problem::new(Code::AlreadyExists, "A host name is taken.").with_errors(errors).into())
+    }
 }
 
 async fn open(tx: &mut Tx, tenant: &Dossier, holds: &Holds) -> Result<Ledger> {
@@ -35,6 +68,7 @@ async fn open(tx: &mut Tx, tenant: &Dossier, holds: &Holds) -> Result<Ledger> {
 /// Frees the names and the capacity that the tenant's records no longer call for.
 pub(crate) async fn release_surplus(tx: &mut Tx, tenant: &Dossier) -> Result<()> {
     claim(tx, tenant, None).await?;
+    claim_hosts(tx, tenant, None).await?;
     let holds = holds(tenant, None);
     let mut ledger = open(tx, tenant, &holds).await?;
     capacity::rehold(&mut ledger.books, tenant.id, &holds);
@@ -57,6 +91,7 @@ impl Intake {
                 format!("{taken} in cluster {} belongs to another tenant.", taken.cluster),
             );
         }
+        check_hosts(tx, tenant, record).await?;
         let after = holds(tenant, Some(record));
         let mut ledger = open(tx, tenant, &after).await?;
         // Growth is measured from what is held without this request, and without the one that it supersedes.
@@ -64,7 +99,8 @@ impl Intake {
         let growth = capacity::rehold(&mut ledger.books, tenant.id, &after);
         if let Some(target) = &target {
             self.require_fresh(tx, growth.keys().map(|key| &key.cluster)).await?;
-            check_fit(tx, submission, target, &ledger.books, &growth).await?;
+            self.check_pool_access(submission.caller, target, &growth)?;
+            self.check_fit(tx, submission, target, &ledger.books, &growth).await?;
             let reasons = self.past_share(tx, submission, &ledger.books, &growth, &after).await?;
             let plan = &mut submission.record.operation.plan;
             plan.approval_reasons.extend(reasons);
@@ -79,84 +115,4 @@ impl Intake {
         }
         Ok(tx.close_books(&ledger).await?)
     }
-
-    pub(crate) async fn require_fresh(&self, tx: &mut Tx, clusters: impl Iterator<Item = &ClusterName>) -> Result<()> {
-        let clusters: BTreeSet<_> = clusters.collect();
-        if clusters.is_empty() {
-            return Ok(());
-        }
-        let (observations, limit) = (tx.observations().await?, Utc::now() - self.config.capacity.max_age.0);
-        for cluster in clusters {
-            let since = match observations.get(cluster) {
-                Some(time) if *time >= limit => continue,
-                Some(time) => format!("since {}", time.format("%F %T UTC")),
-                None => "yet".into(),
-            };
-            return refuse(
-                Code::Unavailable,
-                format!("No worker has seen the cluster {cluster} {since}, so nothing more is granted there."),
-            );
-        }
-        Ok(())
-    }
-
-    /// Judges both whoever asks now and whoever asked for the tenant, so that two people can't grow each other's.
-    async fn past_share(
-        &self,
-        tx: &mut Tx,
-        submission: &Submission<'_>,
-        books: &Books,
-        growth: &Growth,
-        holds: &Holds,
-    ) -> Result<Vec<String>> {
-        let Submission { caller, tenant, .. } = submission;
-        let mut reasons = Vec::new();
-        if caller.is_admin() || growth.is_empty() {
-            return Ok(reasons);
-        }
-        for person in BTreeSet::from([&caller.subject, &tenant.requested_by]) {
-            let own = holds.iter().map(|(key, hold)| (key.pool.clone(), hold.granted.clone()));
-            let mut held = BTreeMap::<_, Resources>::new();
-            for (pool, granted) in tx.granted_to_person(person, tenant.id).await?.into_iter().chain(own) {
-                let total = held.entry(pool).or_default();
-                *total = granted + total;
-            }
-            let past = capacity::past_share(books, growth, &held, self.config.approvals.pool_share_percent);
-            reasons.extend(past.into_iter().map(|past| format!("takes the tenants of {person} {past}")));
-        }
-        Ok(reasons)
-    }
-}
-
-async fn check_fit(
-    tx: &mut Tx,
-    submission: &mut Submission<'_>,
-    target: &Target,
-    books: &Books,
-    growth: &Growth,
-) -> Result<()> {
-    let shortfalls = capacity::shortfalls(books, growth);
-    if shortfalls.is_empty() {
-        return Ok(());
-    }
-    let describe = |one: &Shortfall| {
-        format!(
-            "the pool {} has {} {} available, and this asks for {}",
-            one.pool, one.available, one.resource, one.requested
-        )
-    };
-    let summary = shortfalls.iter().map(describe).collect::<Vec<_>>().join("; ");
-    let Some(reason) = &submission.terms.overbook else {
-        let fits_in = Some(capacity::alternatives(&tx.pools().await?, target, growth, &shortfalls));
-        return Err(Problem {
-            shortfalls,
-            fits_in,
-            ..Problem::new(Code::CapacityExceeded, format!("It doesn't fit: {summary}."))
-        }
-        .into());
-    };
-    let data = json!({"reason": reason, "shortfalls": shortfalls, "operation": submission.record.operation.id});
-    tx.event("pool.overbooked", &submission.caller.subject, Some(&submission.tenant), data);
-    submission.record.operation.plan.warnings.push(format!("Granted although {summary}."));
-    Ok(())
 }

@@ -38,10 +38,16 @@ impl Intake {
             }
         }
         let pools = tx.pools().await?.into_iter().filter(|(key, _)| key.cluster == *cluster);
-        let roomiest = pools.max_by_key(|(_, pool)| (pool.supply.taints.is_empty(), pool.available().get(CPU)));
+        let roomiest = pools.max_by_key(|(_, pool)| (pool.supply.shape.taints.is_empty(), pool.available().get(CPU)));
         let drafting = Drafting {
             cluster,
             group_by: query.group_by.as_deref(),
+            prefixes: &self
+                .config
+                .clusters
+                .get(cluster)
+                .ok_or_else(|| Problem::not_found("cluster", cluster))?
+                .prefixes,
             cost_center: query.cost_center.as_deref().unwrap_or("unassigned"),
             pool: &query.pool.clone().or(roomiest.map(|(key, _)| key.pool)).unwrap_or_default(),
         };

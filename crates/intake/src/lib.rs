@@ -5,6 +5,7 @@ mod assess;
 mod books;
 mod decisions;
 mod drafts;
+mod growth;
 mod line;
 mod policies;
 mod resolve;

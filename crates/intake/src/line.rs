@@ -34,6 +34,9 @@ pub(crate) async fn clear(tx: &mut Tx, tenant: &mut Dossier, mut record: Record)
         (tenant.target_id, tenant.revision) = (target_id, tenant.revision + 1);
         tx.save_tenant(tenant, record.operation.id).await?;
     }
+    if record.operation.kind == OperationKind::Release {
+        cancel_rest(tx, tenant, |other| other.operation.waiting_for.is_some(), "The tenant is being released.").await?;
+    }
     record.operation.revision = record.target_id.and(Some(tenant.revision));
     (record.operation.state, record.operation.expires_at) = (State::Queued, None);
     tx.save(&record).await?;
@@ -75,4 +78,16 @@ pub(crate) async fn settle(tx: &mut Tx, tenant: &mut Dossier) -> Result<bool> {
         tx.enqueue(&[next.operation.id]).await?;
     }
     Ok(true)
+}
+
+pub(crate) async fn cancel_rest(
+    tx: &mut Tx,
+    tenant: &mut Dossier,
+    which: impl Fn(&Record) -> bool,
+    cause: &str,
+) -> Result<()> {
+    for other in tenant.unfinished.extract_if(.., |other| which(other)).collect::<Vec<_>>() {
+        end(tx, other, State::Cancelled, TENANTRY, Some(Failure::new("superseded", cause))).await?;
+    }
+    Ok(())
 }

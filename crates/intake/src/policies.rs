@@ -112,7 +112,7 @@ fn input(
         json!({
             "cluster": key.cluster,
             "name": key.pool,
-            "nodes": balance.supply.nodes,
+            "nodes": balance.supply.nodes(),
             "allocatable": numbers(&balance.supply.allocatable),
             "available": numbers(&balance.available()),
             "growth": numbers(&growth.get(key).cloned().unwrap_or_default()),

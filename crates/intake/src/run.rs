@@ -64,8 +64,10 @@ impl Intake {
         let mut tx = self.store.begin().await?;
         let Some(tenant) = tx.lock_tenant_of(id).await? else { return Ok(None) };
         let is_free = !tenant.unfinished.iter().any(|record| record.leased);
-        let first = tenant.under_way().next().filter(|first| first.operation.id == id && first.due && is_free);
-        let Some(record) = first.cloned() else { return Ok(None) };
+        // Revocations can run in any order, so one that waits for a cluster holds up no other.
+        let found = tenant.under_way().enumerate().find(|(_, record)| record.operation.id == id);
+        let found = found.filter(|(place, record)| (*place == 0 || record.revokes) && record.due && is_free);
+        let Some(record) = found.map(|(_, record)| record.clone()) else { return Ok(None) };
         let lease = tx.lease(tenant.id, id).await?;
         if record.operation.state == State::Queued {
             tx.operation_event("started", TENANTRY, &record, json!({}));
@@ -102,7 +104,7 @@ impl Intake {
             Outcome::NeedsApproval(plan) => {
                 (operation.plan, operation.approved_by, operation.comment) = (plan, None, None);
                 let cause = format!("It stood behind the operation {}, which went back for approval.", operation.id);
-                cancel_rest(&mut tx, &mut tenant, |other| !other.revokes, &cause).await?;
+                line::cancel_rest(&mut tx, &mut tenant, |other| !other.revokes, &cause).await?;
                 line::hold(&mut tx, &mut tenant, record, &self.config).await?;
             }
         }
@@ -119,11 +121,15 @@ impl Intake {
 async fn succeed(tx: &mut Tx, tenant: &mut Dossier, record: Record) -> Result<()> {
     if record.operation.kind.ends_tenant() {
         (tenant.applied_revision, tenant.applied_id) = (None, None);
-        cancel_rest(tx, tenant, |_| true, "The tenant is gone.").await?;
+        line::cancel_rest(tx, tenant, |_| true, "The tenant is gone.").await?;
     }
     // A revocation delivers its revision only if nothing else of that revision was left to do.
     let is_whole = |target: &Target| {
-        let written = tenant.inventory.iter().map(|(key, entry)| (key, entry.body.as_ref()));
+        let written = tenant
+            .inventory
+            .iter()
+            .map(|(key, entry)| (key, entry.body.as_ref()))
+            .filter(|(_, body)| !body.is_some_and(planner::is_vacant));
         let is_alone = tenant.applied_revision.is_some() && tenant.under_way().all(|other| other.revokes);
         is_alone && written.eq(target.objects.iter().map(|(key, body)| (key, Some(body))))
     };
@@ -132,11 +138,4 @@ async fn succeed(tx: &mut Tx, tenant: &mut Dossier, record: Record) -> Result<()
         tx.apply_revision(tenant, revision, id).await?;
     }
     line::end(tx, record, State::Succeeded, TENANTRY, None).await.map(drop)
-}
-
-async fn cancel_rest(tx: &mut Tx, tenant: &mut Dossier, which: impl Fn(&Record) -> bool, cause: &str) -> Result<()> {
-    for other in tenant.unfinished.extract_if(.., |other| which(other)).collect::<Vec<_>>() {
-        line::end(tx, other, State::Cancelled, TENANTRY, Some(Failure::new("superseded", cause))).await?;
-    }
-    Ok(())
 }

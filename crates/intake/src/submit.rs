@@ -50,7 +50,8 @@ impl Intake {
         authorize(caller, &name, existing.as_ref(), &ask, terms)?;
         let only = if let Ask::RepairAutomatically(keys) = &ask { Some(keys.clone()) } else { None };
         let mut wish = self.wish(&mut tx, caller, &name, existing.as_ref(), ask).await?;
-        wish.revocation.take_if(|_| terms.review);
+        wish.review |= terms.review;
+        wish.revocation.take_if(|_| wish.review);
 
         let owner = self.owner(existing.as_ref().map_or_else(Uuid::new_v4, |tenant| tenant.id));
         let target = self.target(&mut tx, caller, owner, existing.as_ref(), &mut wish).await?;
@@ -92,7 +93,9 @@ impl Intake {
         }
         let is_settled = match record.target_id {
             _ if tenant.revision == 0 => record.revokes || kind.ends_tenant(),
-            Some(id) => id == tenant.target_id && tenant.applied_revision == Some(tenant.revision),
+            Some(id) => {
+                record.leaver.is_none() && id == tenant.target_id && tenant.applied_revision == Some(tenant.revision)
+            }
             None => *kind == OperationKind::Repair,
         };
         if !plan.approval_reasons.is_empty() {
@@ -180,6 +183,7 @@ fn new_record(
         tenant_id: tenant.id,
         target_id,
         revokes: wish.revocation.is_some(),
+        leaver: wish.leaver.clone(),
         privileged: caller.is_admin(),
         automatic,
         traceparent: telemetry::traceparent(),

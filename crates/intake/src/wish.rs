@@ -11,6 +11,8 @@ use uuid::Uuid;
 
 use crate::{Ask, Intake, NamespaceRef, Result, Terms, refuse};
 
+pub(crate) const REVIEW: &str = "a review was asked for";
+
 pub(crate) struct Wish {
     pub kind: OperationKind,
     /// A repair, a deletion and a release have none.
@@ -20,6 +22,10 @@ pub(crate) struct Wish {
     pub revocation: Option<Revocation>,
     /// The part of the spec that the request's body was, for pointing at its faults.
     pub within: Option<String>,
+    /// Whom a removal is about, so that it is checked for them even where Tenantry never bound them.
+    pub leaver: Option<Identity>,
+    /// It needs an approval whatever the rules say.
+    pub review: bool,
 }
 
 /// Checks that the caller may change this tenant, and that it is as they expect.
@@ -49,7 +55,10 @@ pub(crate) fn authorize(
     let matches = |tags: &Vec<String>| {
         current.as_ref().is_some_and(|current| tags.iter().any(|tag| tag == "*" || tag == current))
     };
-    if !terms.if_match.as_ref().is_none_or(matches) || (terms.only_new && tenant.is_some()) {
+    if terms.only_new && tenant.is_some() {
+        return refuse(Code::PreconditionFailed, format!("There is a tenant `{name}` already."));
+    }
+    if !terms.if_match.as_ref().is_none_or(matches) {
         return refuse(
             Code::PreconditionFailed,
             format!("The tenant `{name}` isn't as you last read it. Read it again."),
@@ -96,7 +105,7 @@ impl Intake {
         let mut document = json!(target.spec);
         let (mut kind, mut within) = (OperationKind::Update, None);
         match ask {
-            Ask::Patch(patch) => json_patch::merge(&mut document, &patch),
+            Ask::Patch(patch) => overlay(&mut document, patch),
             Ask::AddNamespace(namespace) => {
                 let added = serde_json::from_value::<NamespaceSpec>(namespace.clone())
                     .ok()
@@ -112,7 +121,7 @@ impl Intake {
             }
             Ask::PatchNamespace(namespace, patch) => {
                 let index = *within.insert(find(target, &namespace)?);
-                json_patch::merge(&mut document["namespaces"][index], &patch);
+                overlay(&mut document["namespaces"][index], patch);
             }
             Ask::RemoveNamespace(namespace) => {
                 let mut namespaces = target.spec.namespaces.clone();
@@ -128,7 +137,7 @@ impl Intake {
                 }
                 document["members"] = json!(members);
             }
-            Ask::RemoveMember(who) => return remove_member(tenant, who),
+            Ask::RemoveMember(who) => return remove_member(tenant, &self.situation(tx, tenant, None).await?.live, who),
             Ask::Rollback(revision) => {
                 let Some(old) = tx.target_at(tenant.id, revision).await? else {
                     return Err(Faults::one("/revision", format!("must be from 1 to {}", tenant.revision)).into());
@@ -166,7 +175,17 @@ impl Wish {
     /// An earlier target once more, with the inputs that it had.
     fn again(kind: OperationKind, target: Option<Target>) -> Self {
         let draft = target.as_ref().map(|target| target.spec.clone().into());
-        Self { kind, draft, past: target.map(Arc::new), revocation: None, within: None }
+        Self { kind, draft, past: target.map(Arc::new), revocation: None, within: None, leaver: None, review: false }
+    }
+}
+
+/// A merge patch that keeps its nulls. They read as absent fields, and a misspelled one is still found out.
+fn overlay(document: &mut Value, patch: Value) {
+    match (document, patch) {
+        (Value::Object(fields), Value::Object(patch)) => {
+            patch.into_iter().for_each(|(key, inner)| overlay(fields.entry(key).or_insert(Value::Null), inner))
+        }
+        (document, patch) => *document = patch,
     }
 }
 
@@ -182,15 +201,22 @@ fn find(target: &Target, wanted: &NamespaceRef) -> Result<usize> {
     }
 }
 
-fn remove_member(tenant: &Dossier, who: Identity) -> Result<Wish> {
+fn remove_member(tenant: &Dossier, live: &Objects, who: Identity) -> Result<Wish> {
     let is_listed = |target: &Arc<Target>| target.spec.all_members().any(|member| member.identity() == who);
-    let is_bound = |binding: &Value| planner::identities(binding).contains(&who);
-    if !tenant.targets.values().any(is_listed) && !tenant.inventory.values().flat_map(Entry::bodies).any(is_bound) {
+    let prefixes = || tenant.target().inputs.clusters.values().map(|cluster| &cluster.prefixes);
+    let is_bound = |binding: &Value| {
+        planner::identities(binding).iter().any(|bound| {
+            bound.kind == who.kind && prefixes().any(|prefixes| prefixes.member(bound).as_ref() == Some(&who))
+        })
+    };
+    if !tenant.targets.values().any(is_listed)
+        && !tenant.inventory.values().flat_map(Entry::bodies).chain(live.values()).any(is_bound)
+    {
         return Err(Problem::not_found("member", format!("{}/{}", who.kind, who.name)).into());
     }
-    let revocation = Revocation::of(who);
+    let revocation = Revocation::of(who.clone());
     let wish = Wish::update(Some(tenant), json!(revocation.applied_to(&tenant.target().spec)))?;
-    Ok(Wish { revocation: Some(revocation), ..wish })
+    Ok(Wish { revocation: Some(revocation), leaver: Some(who), ..wish })
 }
 
 async fn retry(tx: &mut Tx, caller: &Caller, name: &TenantName, tenant: Option<&Dossier>, id: Uuid) -> Result<Wish> {
@@ -210,5 +236,7 @@ async fn retry(tx: &mut Tx, caller: &Caller, name: &TenantName, tenant: Option<&
         None => None,
     };
     let revocation = (record.revokes && tenant.is_some()).then(Revocation::default);
-    Ok(Wish { revocation, ..Wish::again(operation.kind, target) })
+    let review =
+        operation.state == State::Rejected || operation.plan.approval_reasons.iter().any(|reason| reason == REVIEW);
+    Ok(Wish { revocation, review, leaver: record.leaver.clone(), ..Wish::again(operation.kind, target) })
 }

@@ -1,5 +1,7 @@
 //! Writes changes that were made by hand back into a spec.
 
+use std::collections::BTreeSet;
+
 use domain::*;
 use serde_json::{Value, json};
 
@@ -22,10 +24,10 @@ pub fn written_back(target: &Target, situation: &Situation, drift: &[Drift]) -> 
                 (Kind::Namespace, ["metadata", "labels", labels::ENV]) => json!({"env": value}),
                 (Kind::Namespace, ["metadata", "labels", labels::POD_SECURITY]) => json!({"podSecurity": value}),
                 (Kind::ResourceQuota, ["spec", "hard", key]) => quota(target, key, value),
-                (Kind::LimitRange, ["spec", "limits", "0", _, resource @ (CPU | MEMORY)]) => {
-                    let of = |limit: &str| json!({*resource: live["spec"]["limits"][0][limit][resource]});
-                    json!({"limits": {"max": of("max"), "default": of("default"), "defaultRequest": of("defaultRequest")}})
-                }
+                (
+                    Kind::LimitRange,
+                    ["spec", "limits", "0", limit @ ("max" | "default" | "defaultRequest"), resource @ (CPU | MEMORY)],
+                ) => json!({"limits": {*limit: {*resource: value}}}),
                 (Kind::NetworkPolicy, ["spec", way @ ("ingress" | "egress")]) if item.key.name == REQUESTED => {
                     let rules = items(&live["spec"][way]).iter().map(|rule| rule_of(target, situation.owner, rule));
                     json!({"network": {*way: rules.flatten().collect::<Value>()}})
@@ -33,6 +35,9 @@ pub fn written_back(target: &Target, situation: &Situation, drift: &[Drift]) -> 
                 _ => continue,
             };
             json_patch::merge(&mut spec["namespaces"][index], &patch);
+            if spec["namespaces"][index]["peak"] == json!({}) {
+                spec["namespaces"][index]["peak"] = Value::Null;
+            }
         }
     }
     spec
@@ -78,7 +83,10 @@ fn with_members(target: &Target, situation: &Situation, drift: &[Drift]) -> Tena
     {
         let role = MemberRole::ALL.into_iter().find(|role| role.object_name() == key.name);
         let Some((role, index)) = role.zip(index_of(target, key)) else { continue };
-        let of = |binding: Option<&Value>| binding.map(identities).unwrap_or_default();
+        let prefixes = &target.inputs.clusters[&key.cluster].prefixes;
+        let of = |binding: Option<&Value>| -> BTreeSet<_> {
+            binding.into_iter().flat_map(identities).filter_map(|who| prefixes.member(&who)).collect()
+        };
         let (written, live) = (of(situation.written(key)), of(situation.ours(key)));
         let stays = |member: &Member| member.role != role || live.contains(&member.identity());
         if spec.namespaces.len() == 1 {

@@ -11,10 +11,10 @@ pub type Growth = BTreeMap<PoolKey, Resources>;
 
 /// The largest of each namespace's applied quota and its unfinished targets. What was applied is held for as long as
 /// the namespace is in the inventory, that is, until the cluster has shown it to be gone.
-pub fn holds(tenant: Uuid, inventory: &Inventory, applied: &[Grant], unfinished: &[Grant]) -> Holds {
+pub fn holds(tenant: Uuid, inventory: &Inventory, applied: Option<&Target>, unfinished: &[Grant]) -> Holds {
     let mut holds = Holds::new();
     let mut hold = |place: &Place, pool: &PoolName, amounts: &Resources, home: bool| {
-        let empty = Hold { tenant, granted: Resources::default(), home };
+        let empty = Hold { tenant, granted: Resources::default(), home, billed: None };
         let hold = holds.entry(ChargeKey::new(place, pool)).or_insert(empty);
         hold.granted = hold.granted.clone().max(amounts);
     };
@@ -26,8 +26,15 @@ pub fn holds(tenant: Uuid, inventory: &Inventory, applied: &[Grant], unfinished:
             hold(&place, &pool, &written, true);
         }
     }
-    for grant in applied.iter().filter(|grant| inventory.contains_key(&grant.place.key())).chain(unfinished) {
+    let delivered =
+        || applied.iter().flat_map(|target| &target.grants).filter(|grant| inventory.contains_key(&grant.place.key()));
+    for grant in delivered().chain(unfinished) {
         hold(&grant.place, &grant.pool, &grant.amounts, false);
+    }
+    for (Grant { place, pool, amounts }, Target { spec, .. }) in delivered().zip(applied.into_iter().cycle()) {
+        let billed =
+            Billed { tenant: spec.name.clone(), cost_center: spec.cost_center.clone(), amounts: amounts.clone() };
+        holds.entry(ChargeKey::new(place, pool)).and_modify(|hold| hold.billed = Some(billed));
     }
     holds
 }
@@ -46,8 +53,7 @@ pub fn rehold(books: &mut Books, tenant: Uuid, holds: &Holds) -> Growth {
         books.change(key, |charge| {
             let more = hold.granted.beyond(&charge.granted());
             if !more.is_zero() {
-                let total = growth.entry(key.pool.clone()).or_default();
-                *total = more + total;
+                *growth.entry(key.pool.clone()).or_default() += &more;
             }
             charge.hold = Some(hold.clone());
         });

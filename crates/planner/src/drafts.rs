@@ -1,6 +1,6 @@
 //! Drafts the requests that would adopt existing namespaces.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use domain::*;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use crate::render::access::identities;
 /// A namespace that no tenant has.
 pub struct Candidate {
     pub namespace: Value,
-    /// Its quotas, bindings and volume claims.
+    /// What the mirror has of its insides.
     pub objects: Vec<(Kind, Value)>,
     pub usage: BTreeMap<PoolName, Resources>,
 }
@@ -23,6 +23,7 @@ pub struct Drafting<'a> {
     pub cost_center: &'a str,
     /// For a namespace with no pods.
     pub pool: &'a PoolName,
+    pub prefixes: &'a config::Prefixes,
 }
 
 impl Drafting<'_> {
@@ -58,7 +59,8 @@ impl Drafting<'_> {
             "adopt": true,
             "podSecurity": label(candidate, labels::POD_SECURITY),
             "quota": quota(candidate),
-            "members": members(candidate),
+            "ingress": ingress(candidate),
+            "members": members(candidate, self.prefixes),
         })
     }
 }
@@ -82,8 +84,8 @@ fn quota(candidate: &Candidate) -> Value {
             [resource.into(), format!("requests.{resource}")].map(|key: String| &quota["spec"]["hard"][key])
         });
         let given = given.filter_map(|amount| amount.as_str()?.parse::<Quantity>().ok()).min();
-        let steps = (used.get(resource).percent(130).millis() + least.millis() - 1) / least.millis();
-        given.unwrap_or(Quantity::from_millis(steps.max(1) * least.millis())).max(used.get(resource)).spell(resource)
+        let suggested = used.get(resource).percent(PEAK_PERCENT).up_to(least).max(least);
+        given.unwrap_or(suggested).max(used.get(resource)).spell(resource)
     };
     let mut quota: Value = least.into_iter().map(|(resource, least)| (resource, size(resource, least))).collect();
     for (resource, _) in used.iter().filter(|(resource, _)| is_extended(resource)) {
@@ -99,15 +101,28 @@ fn quota(candidate: &Candidate) -> Value {
     quota
 }
 
+/// The classes and hosts that its Ingresses use, if they name any that a request could.
+fn ingress(candidate: &Candidate) -> Option<Ingress> {
+    let all = || of_kind(candidate, Kind::Ingress);
+    let classes: BTreeSet<_> = all().filter_map(|ingress| ingress_class(ingress)?.parse().ok()).collect();
+    let hosts: BTreeSet<_> = all().flat_map(ingress_hosts).filter_map(|host| host.parse().ok()).collect();
+    (!classes.is_empty() && !hosts.is_empty())
+        .then(|| Ingress { classes: Vec::from_iter(classes), hosts: Vec::from_iter(hosts) })
+}
+
 /// Those bound to a standard role there, each with the widest that they have. Nobody gains a namespace by this.
-fn members(candidate: &Candidate) -> Vec<Member> {
+fn members(candidate: &Candidate, prefixes: &config::Prefixes) -> Vec<Member> {
     let mut roles = BTreeMap::new();
     for (role, standard) in MemberRole::ALL.into_iter().zip(["admin", "edit", "view"]) {
         let grants = |binding: &&Value| {
             let bound = &binding["roleRef"];
             bound["kind"] == "ClusterRole" && (bound["name"] == standard || bound["name"] == role.object_name())
         };
-        for who in of_kind(candidate, Kind::RoleBinding).filter(grants).flat_map(identities) {
+        for who in of_kind(candidate, Kind::RoleBinding)
+            .filter(grants)
+            .flat_map(identities)
+            .filter_map(|who| prefixes.member(&who))
+        {
             roles.entry(who).or_insert(role);
         }
     }

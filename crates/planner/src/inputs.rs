@@ -65,13 +65,14 @@ impl<'a> Lookup<'a> {
         let configured = &self.platform.config.clusters;
         let mut inputs = match (self.previous.clusters.get(name), configured.get(name)) {
             (Some(previous), _) => ClusterInputs {
-                largest_nodes: BTreeMap::new(),
+                pools: BTreeMap::new(),
                 owners: BTreeMap::new(),
                 adopted: BTreeSet::new(),
                 ..previous.clone()
             },
             (None, Some(cluster)) => ClusterInputs {
                 dns: cluster.dns.clone(),
+                prefixes: cluster.prefixes.clone(),
                 rules: cluster.network_rules.clone(),
                 labels: cluster.namespace_labels.clone(),
                 annotations: cluster.namespace_annotations.clone(),
@@ -85,12 +86,11 @@ impl<'a> Lookup<'a> {
         Ok(())
     }
 
-    /// The most that one of the pool's nodes offers.
-    pub fn pool(&mut self, cluster: &ClusterName, name: &PoolName) -> Result<Resources, String> {
+    pub fn pool(&mut self, cluster: &ClusterName, name: &PoolName) -> Result<PoolShape, String> {
         let pools = self.platform.pools.iter().filter(|(key, _)| key.cluster == *cluster);
-        let current = pools.map(|(key, balance)| (key.pool.clone(), balance.supply.largest.clone())).collect();
-        let previous = self.previous_of(cluster).map_or(const { &BTreeMap::new() }, |inputs| &inputs.largest_nodes);
-        keep("pool", name, previous, &current, &mut self.of(cluster).largest_nodes)
+        let current = pools.map(|(key, balance)| (key.pool.clone(), balance.supply.shape.clone())).collect();
+        let previous = self.previous_of(cluster).map_or(const { &BTreeMap::new() }, |inputs| &inputs.pools);
+        keep("pool", name, previous, &current, &mut self.of(cluster).pools)
     }
 
     pub fn rule(&mut self, cluster: &ClusterName, name: &String) -> Result<(), String> {
@@ -110,13 +110,6 @@ impl<'a> Lookup<'a> {
         Ok(())
     }
 
-    /// Notes whose namespace this is: `own` if that is given.
-    pub fn owner(&mut self, place: &Place, own: Option<Uuid>) {
-        let previous = self.previous_of(&place.cluster).and_then(|inputs| inputs.owners.get(&place.namespace));
-        let owner = previous.copied().unwrap_or(own.or(self.platform.owners.get(place).copied()));
-        self.of(&place.cluster).owners.insert(place.namespace.clone(), owner);
-    }
-
     pub fn of(&mut self, cluster: &ClusterName) -> &mut ClusterInputs {
         self.inputs.clusters.entry(cluster.clone()).or_default()
     }
@@ -127,7 +120,7 @@ impl<'a> Lookup<'a> {
 
     fn extended_now(&self, cluster: &ClusterName) -> BTreeSet<String> {
         let pools = self.platform.pools.iter().filter(|(key, _)| key.cluster == *cluster);
-        let offered = pools.flat_map(|(_, balance)| balance.supply.allocatable.iter());
+        let offered = pools.flat_map(|(_, balance)| balance.supply.shape.largest.iter());
         offered.map(|(name, _)| name).filter(|name| is_extended(name)).map(Into::into).collect()
     }
 }

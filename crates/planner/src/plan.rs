@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use crate::compare::{departures, diff, is_fixed, unmarked};
-use crate::render::access::{narrowed, subjects};
+use crate::render::access::{is_vacant, narrowed, subjects};
 use crate::situation::Situation;
 
 /// What an operation sets out to do.
@@ -44,7 +44,7 @@ impl fmt::Display for Obstacle {
         match self {
             Self::Foreign(key) if key.kind == Kind::Namespace => write!(
                 f,
-                "{key} exists in cluster {} and isn't this tenant's; choose another name, or set `adopt: true`",
+                "{key} exists in cluster {} and isn't this tenant's; choose another name or, if no tenant has it, set `adopt: true`",
                 key.cluster
             ),
             Self::Foreign(key) => write!(f, "{key} exists in cluster {} and isn't this tenant's", key.cluster),
@@ -77,6 +77,9 @@ impl Situation {
     pub fn concerned(&self, aim: Aim, wanted: &Objects) -> BTreeSet<ObjectKey> {
         let is_concerned = |key: &&ObjectKey| match aim {
             Aim::Repair(only) => only.is_none_or(|only| only.contains(key)),
+            _ if !wanted.contains_key(key) && self.written(key).is_some_and(is_vacant) => {
+                !key.place().is_some_and(|place| wanted.contains_key(&place.key()))
+            }
             _ => {
                 self.written(key) != wanted.get(key)
                     || self.inventory.get(key).is_some_and(|entry| entry.intent.is_some())
@@ -132,6 +135,11 @@ impl Situation {
     /// A change that takes something off an object, whatever else was done to it by hand.
     fn trim(&self, key: &ObjectKey, wanted: Option<&Value>) -> Option<Change> {
         let written = self.written(key)?;
+        let others_stay = self
+            .ours(key)
+            .is_some_and(|live| subjects(live).iter().any(|subject| !subjects(written).contains(subject)));
+        let vacated = others_stay.then(|| narrowed(written, |_| false));
+        let wanted = wanted.or(vacated.as_ref());
         let action = if wanted.is_some() { Action::Update } else { Action::Delete };
         let fields = wanted.map(|wanted| departures(key.kind, written, wanted));
         (fields != Some(Vec::new())).then(|| Change::new(action, key, fields.unwrap_or_default()))

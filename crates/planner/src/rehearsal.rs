@@ -11,18 +11,33 @@ pub struct Workloads {
     pub pods: Vec<Value>,
     pub services: Vec<Value>,
     pub claims: Vec<Value>,
+    pub ingresses: Vec<Value>,
+
     /// What the API server warned of when asked to try the Pod Security level.
     pub pod_security: Vec<String>,
 }
 
-pub fn findings(target: &Target, place: &Place, workloads: &Workloads) -> Vec<Finding> {
+pub fn findings(target: &Target, place: &Place, pool_label: &str, workloads: &Workloads) -> Vec<Finding> {
     let withheld = |kind, name| target.withheld.get(&place.key_of(kind, name)).unwrap_or(&Value::Null);
-    let pods = &workloads.pods;
+    let (pods, namespace) = (&workloads.pods, &target.withheld[&place.key()]);
     let limits = &withheld(Kind::LimitRange, LIMITS_NAME)["spec"]["limits"][0];
     let network = "All traffic would be denied but the namespace's own, DNS, and what its `network` rules allow.";
+    let strays = |pod: &&Value| {
+        pod["spec"]["nodeSelector"][pool_label].as_str().is_some_and(|pool| Some(pool) != namespace.label(labels::POOL))
+    };
     let by_fence = [
         ("quota", quota(&withheld(Kind::ResourceQuota, QUOTA_NAME)["spec"]["hard"], limits, workloads)),
         ("limits", pods.iter().flat_map(|pod| containers(limits, pod)).take(50).collect()),
+        (
+            "pool",
+            pods.iter()
+                .filter(strays)
+                .map(|pod| format!("The pod {} selects another pool.", pod.name()))
+                .take(50)
+                .collect(),
+        ),
+        ("storage", storage(namespace, workloads)),
+        ("ingress", ingress(namespace, workloads)),
         ("pod-security", workloads.pod_security.clone()),
         ("network", pods.first().map(|_| network.into()).into_iter().collect()),
     ];
@@ -108,4 +123,30 @@ fn containers(limits: &Value, pod: &Value) -> Vec<String> {
         }
     }
     details
+}
+
+fn listed<'a>(namespace: &'a Value, annotation: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    namespace.annotation(annotation).unwrap_or_default().split(',')
+}
+
+fn storage(namespace: &Value, workloads: &Workloads) -> Vec<String> {
+    let foreign = |claim: &Value| {
+        let class = claim["spec"]["storageClassName"]
+            .as_str()
+            .filter(|class| !listed(namespace, labels::STORAGE_CLASSES).any(|own| own == *class))?;
+        Some(format!("The claim {} stays, but no new one could use its class {class}.", claim.name()))
+    };
+    workloads.claims.iter().filter_map(foreign).collect()
+}
+
+fn ingress(namespace: &Value, workloads: &Workloads) -> Vec<String> {
+    let is_allowed = |ingress: &&Value| {
+        ingress_class(ingress).is_some_and(|class| listed(namespace, labels::INGRESS_CLASSES).any(|own| own == class))
+            && ingress_hosts(ingress)
+                .all(|host| listed(namespace, labels::INGRESS_HOSTS).any(|own| Host::covers(own, host)))
+    };
+    let refused = workloads.ingresses.iter().filter(|ingress| !is_allowed(ingress));
+    refused
+        .map(|ingress| format!("The Ingress {} has a class or a host that `ingress` doesn't list.", ingress.name()))
+        .collect()
 }

@@ -34,9 +34,10 @@ pub fn resolve(draft: Draft<TenantSpec>, owner: Owner, past: &Past, platform: &P
     let Draft { value: spec, faults } = draft;
     let previous = match past.target {
         Some(target) if !past.refresh => &target.inputs,
-        // Even a rollout doesn't move a tenant to another cluster.
+        // Even a rollout doesn't move a tenant to another cluster, or point its rules at a stranger who took a name.
         other => &Inputs {
             default_cluster: other.and_then(|target| target.inputs.default_cluster.clone()),
+            tenants: other.map(|target| target.inputs.tenants.clone()).unwrap_or_default(),
             ..Inputs::default()
         },
     };
@@ -126,6 +127,16 @@ impl Resolver<'_> {
     ) -> Option<Settled> {
         let (written, at) = (&self.spec.namespaces[index], format!("/namespaces/{index}"));
         self.members(&written.members, &format!("{at}/members"));
+        for (field, is_empty) in
+            written.ingress.iter().flat_map(|it| [("classes", it.classes.is_empty()), ("hosts", it.hosts.is_empty())])
+        {
+            if is_empty {
+                self.faults.add(
+                    format!("{at}/ingress/{field}"),
+                    "needs at least one entry; for no Ingresses, leave `ingress` out",
+                );
+            }
+        }
         let spec = over(written, blueprint.unwrap_or(&Blueprint::default()));
         let place = self.place(index, &at);
         let mut largest = None;
@@ -136,7 +147,10 @@ impl Resolver<'_> {
                 self.faults.note(&at, self.lookup.extended(&place.cluster, resource));
             }
             if let Some(pool) = &spec.pool {
-                largest = self.faults.note(&format!("{at}/pool"), self.lookup.pool(&place.cluster, pool));
+                largest = self
+                    .faults
+                    .note(&format!("{at}/pool"), self.lookup.pool(&place.cluster, pool))
+                    .map(|shape| shape.largest);
             }
         }
         blueprint?;
@@ -186,7 +200,12 @@ impl Resolver<'_> {
                 let peer = Place { cluster: place.cluster.clone(), namespace };
                 let is_peer = |other| self.lookup.inputs.place_of(self.spec, other).as_ref() == Some(&peer);
                 let own = self.spec.namespaces.iter().any(is_peer).then_some(self.owner.tenant);
-                self.lookup.owner(&peer, own);
+                let known = self
+                    .past
+                    .target
+                    .and_then(|target| target.inputs.clusters.get(&peer.cluster)?.owners.get(&peer.namespace));
+                let owner = known.copied().unwrap_or(own.or(self.lookup.platform.owners.get(&peer).copied()));
+                self.lookup.of(&peer.cluster).owners.insert(peer.namespace, owner);
             }
         }
     }

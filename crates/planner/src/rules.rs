@@ -59,6 +59,9 @@ impl Judge<'_> {
     /// The changes that go beyond `cleared`.
     pub fn beyond(&self, cleared: &Plan) -> Vec<&Change> {
         let is_within = |change: &Change| {
+            if self.kind == OperationKind::Release {
+                return true;
+            }
             let overwrites = change.overwrites && !self.may_overwrite(&change.key);
             // Who is bound follows from the target, and a revocation may have narrowed that since.
             if change.key.kind == Kind::RoleBinding && !overwrites && !change.adopts {

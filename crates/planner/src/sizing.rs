@@ -9,7 +9,6 @@ pub const NODE_PORTS: &str = "services.nodeports";
 pub const STORAGE: &str = "requests.storage";
 pub const CLAIMS: &str = "persistentvolumeclaims";
 pub const CLASS_STORAGE: &str = ".storageclass.storage.k8s.io/requests.storage";
-const PEAK_PERCENT: u32 = 130;
 
 #[derive(Default)]
 pub(crate) struct Sizing {

@@ -75,6 +75,7 @@ impl Situation {
                     (self.write_of(change, wanted), Some(wanted.clone()))
                 }
                 (_, Some(_)) => return None,
+                (_, None) if wave == Wave::Place => self.unprotect(key)?,
                 (_, None) => self.remove(planned, key, wave)?,
             };
             Some(Step { key: key.clone(), write, record })
@@ -146,7 +147,7 @@ impl Situation {
         let (written, wanted) = (self.written(key)?, planned.wanted.get(key));
         let is_wanted = |subject: &Value| wanted.is_some_and(|wanted| subjects(wanted).contains(subject));
         let clears = change.overwrites || !planned.wanted.contains_key(&key.place()?.key());
-        let record = wanted.map(|_| narrowed(written, is_wanted));
+
         let write = match self.ours(key) {
             None => Write::Nothing,
             Some(live) => {
@@ -157,8 +158,21 @@ impl Situation {
                 }
             }
         };
+        // One that stays for the sake of others' subjects stays Tenantry's, with none of its own.
+        let record = (wanted.is_some() || matches!(write, Write::Update(_))).then(|| narrowed(written, is_wanted));
         let is_idle = matches!(write, Write::Nothing) && record.as_ref() == Some(written);
         (!is_idle).then_some((write, record))
+    }
+
+    /// Admission refuses to delete a namespace with this label. One has it here if its tenant was never delivered whole.
+    fn unprotect(&self, key: &ObjectKey) -> Option<(Write, Option<Value>)> {
+        let without = |object: &Value| {
+            let mut object = object.clone();
+            json_patch::merge(&mut object, &serde_json::json!({"metadata": {"labels": {labels::PROTECTED: null}}}));
+            object
+        };
+        let live = self.ours(key).filter(|live| live.label(labels::PROTECTED).is_some() && !live.is_terminating())?;
+        Some((Write::Update(without(live)), Some(without(self.written(key)?))))
     }
 
     /// What is inside a namespace goes with it, never before it.

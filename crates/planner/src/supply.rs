@@ -5,11 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use domain::*;
 use serde_json::Value;
 
+use crate::growth::Autoscalers;
+use crate::offer;
+
 #[derive(Debug, PartialEq)]
 pub struct Node {
     pub pool: PoolName,
+    is_labelled: bool,
     is_ready: bool,
-    allocatable: Resources,
+    pub(crate) allocatable: Resources,
+    /// What it keeps for itself.
+    pub(crate) overhead: Resources,
+    /// The Cluster API MachineSet that made it.
+    pub(crate) machine_set: Option<String>,
     /// Those that keep pods off.
     taints: BTreeSet<Taint>,
 }
@@ -18,19 +26,30 @@ impl Node {
     pub fn read(node: &Value, pool_label: &str) -> Self {
         let is_ready =
             items(&node["status"]["conditions"]).iter().any(|it| it["type"] == "Ready" && it["status"] == "True");
-        let taints =
-            items(&node["spec"]["taints"]).iter().filter_map(|taint| serde_json::from_value(taint.clone()).ok());
+        let (pool, allocatable) = (
+            node.label(pool_label).and_then(|name| name.parse().ok()),
+            Resources::from_list(&node["status"]["allocatable"]),
+        );
         Self {
-            pool: node.label(pool_label).and_then(|name| name.parse().ok()).unwrap_or_default(),
+            is_labelled: pool.is_some(),
+            pool: pool.unwrap_or_default(),
             is_ready: is_ready && node["spec"]["unschedulable"] != true && !node.is_terminating(),
-            allocatable: Resources::from_list(&node["status"]["allocatable"]),
-            taints: taints.filter(|taint: &Taint| taint.effect != "PreferNoSchedule").collect(),
+            overhead: Resources::from_list(&node["status"]["capacity"]).beyond(&allocatable),
+            allocatable,
+            machine_set: node.annotation("cluster.x-k8s.io/owner-name").map(Into::into),
+            taints: taints(&node["spec"]["taints"]).collect(),
         }
     }
 
-    pub fn counts_in(&self, supply: &Supply) -> bool {
-        self.is_ready && self.taints.iter().all(|taint| supply.taints.contains(taint))
+    pub fn counts_in(&self, PoolShape { taints, unlabelled, .. }: &PoolShape) -> bool {
+        self.is_ready && self.is_labelled != *unlabelled && self.taints.iter().all(|taint| taints.contains(taint))
     }
+}
+
+/// Those of a list that keep pods off.
+pub(crate) fn taints(list: &Value) -> impl Iterator<Item = Taint> {
+    let all = items(list).iter().filter_map(|taint| serde_json::from_value::<Taint>(taint.clone()).ok());
+    all.filter(|taint| taint.effect != "PreferNoSchedule")
 }
 
 /// Whether a taint tells of the node's state, and so can't be part of what its pool is.
@@ -39,26 +58,47 @@ fn is_about_state(taint: &Taint) -> bool {
     domain.ends_with(".kubernetes.io") || domain == "karpenter.sh" || taint.key == "ToBeDeletedByClusterAutoscaler"
 }
 
-pub fn supplies<'a>(nodes: impl Iterator<Item = &'a Node>) -> BTreeMap<PoolName, Supply> {
-    let mut pools = BTreeMap::<_, Vec<_>>::new();
-    for node in nodes {
-        pools.entry(&node.pool).or_default().push(node);
+pub fn supplies<'a>(
+    nodes: &BTreeMap<String, Node>,
+    pods: impl Iterator<Item = &'a Pod>,
+    autoscalers: &Autoscalers,
+    settings: &config::Cluster,
+) -> BTreeMap<PoolName, Supply> {
+    let mut daemons = BTreeMap::<_, Resources>::new();
+    for (node, pod) in pods.filter(|pod| pod.is_daemon).filter_map(|pod| Some((pod.node.as_ref()?, pod))) {
+        *daemons.entry(node).or_default() += &pod.requests;
     }
-    pools.into_iter().map(|(name, nodes)| (name.clone(), supply(&nodes))).collect()
+    let mut pools: BTreeMap<_, (Vec<_>, Resources)> =
+        autoscalers.pools(settings).map(|pool| (pool, Default::default())).collect();
+    for (name, node) in nodes {
+        let (members, most) = pools.entry(node.pool.clone()).or_default();
+        members.push(node);
+        *most = daemons.remove(name).unwrap_or_default().max(most);
+    }
+    let supply = |(name, (nodes, daemons)): (PoolName, (Vec<&Node>, Resources))| {
+        let mut supply = Supply { daemons, ..of_nodes(&nodes) };
+        autoscalers.grow(&mut supply, &name, &nodes, settings);
+        offer::apply(&mut supply, settings.pool(&name));
+        supply.present.then_some((name, supply))
+    };
+    pools.into_iter().filter_map(supply).collect()
 }
 
-fn supply(nodes: &[&Node]) -> Supply {
+fn of_nodes(nodes: &[&Node]) -> Supply {
+    // Where some nodes are labelled `default`, pods are pinned to those, so the nodes with no label can't count.
+    let unlabelled = !nodes.is_empty() && !nodes.iter().any(|node| node.is_labelled);
+    let nodes: Vec<_> = nodes.iter().filter(|node| node.is_labelled != unlabelled).collect();
     let is_shared = |taint: &&Taint| !is_about_state(taint) && nodes.iter().all(|node| node.taints.contains(taint));
-    let taints = nodes.iter().take(1).flat_map(|node| &node.taints).filter(is_shared).cloned().collect();
-    let mut supply = Supply { present: true, taints, ..Supply::default() };
-    for node in nodes {
-        if node.counts_in(&supply) {
-            supply.nodes += 1;
-            supply.allocatable = supply.allocatable + &node.allocatable;
-        }
-        supply.largest = supply.largest.max(&node.allocatable);
-    }
-    supply
+    let shape = PoolShape {
+        largest: nodes.iter().fold(Resources::default(), |most, node| most.max(&node.allocatable)),
+        taints: nodes.iter().take(1).flat_map(|node| &node.taints).filter(is_shared).cloned().collect(),
+        unlabelled,
+    };
+    let mut counted: Vec<_> =
+        nodes.iter().filter(|node| node.counts_in(&shape)).map(|node| &node.allocatable).collect();
+    counted.sort_by_key(|size| (size.get(CPU), size.get(MEMORY), size.get(PODS)));
+    let sizes = counted.chunk_by(PartialEq::eq).map(|alike| (alike[0].clone(), alike.len() as u32)).collect();
+    Supply { present: !nodes.is_empty(), shape, sizes, ..Supply::default() }
 }
 
 /// A pod that hasn't finished.
@@ -68,6 +108,7 @@ pub struct Pod {
     /// The pool that its node selector names.
     selects: Option<PoolName>,
     requests: Resources,
+    pub is_daemon: bool,
 }
 
 impl Pod {
@@ -77,6 +118,7 @@ impl Pod {
             node: spec["nodeName"].as_str().map(Into::into),
             selects: spec["nodeSelector"][pool_label].as_str().and_then(|name| name.parse().ok()),
             requests: requests(spec),
+            is_daemon: items(&pod["metadata"]["ownerReferences"]).iter().any(|owner| owner["kind"] == "DaemonSet"),
         }
     }
 }
@@ -87,7 +129,7 @@ pub fn requests(spec: &Value) -> Resources {
     let (mut sidecars, mut starting) = (Resources::default(), Resources::default());
     for init in items(&spec["initContainers"]) {
         if init["restartPolicy"] == "Always" {
-            sidecars = sidecars + &of(init);
+            sidecars += &of(init);
         } else {
             starting = starting.max(&(of(init) + &sidecars));
         }
@@ -113,9 +155,9 @@ pub fn usage<'a>(
         let pool = node.map(|node| &node.pool).or(pod.selects.as_ref());
         let Some((pool, supply)) = pool.and_then(|pool| supplies.get_key_value(pool)) else { continue };
         let Usage { all, counted } = usage.entry(pool.clone()).or_default();
-        *all = std::mem::take(all) + &pod.requests;
-        if node.is_some_and(|node| node.counts_in(supply)) {
-            *counted = std::mem::take(counted) + &pod.requests;
+        *all += &pod.requests;
+        if node.is_some_and(|node| node.counts_in(&supply.shape)) {
+            *counted += &pod.requests;
         }
     }
     usage

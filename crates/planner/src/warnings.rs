@@ -46,7 +46,7 @@ impl Situation {
             match (key.kind, change.action) {
                 (Kind::Namespace, _) if change.adopts => warnings.extend(self.adoption(change, planned)),
                 (Kind::Namespace, Action::Update) if moves && !change.overwrites => warnings.push(format!(
-                    "Pods that run in {} stay on their nodes, and count against the old pool until they are replaced.",
+                    "Pods that run in {} stay on their nodes, and count against the old pool until they are replaced. New pods go to the new pool; one that selects the old pool is refused.",
                     key.name
                 )),
                 (Kind::Namespace, Action::Delete) if !change.volume_claims.is_empty() => warnings.push(format!(

@@ -63,7 +63,7 @@ proptest! {
             match step {
                 Step::Ask(which, amount) => {
                     let (tenant, mut trial, mut after) = (Uuid::from_u128(which as u128), books.clone(), models);
-                    let growth = capacity::rehold(&mut trial, tenant, &[(key(which), Hold { tenant, granted: cpu(amount), home: true })].into());
+                    let growth = capacity::rehold(&mut trial, tenant, &[(key(which), Hold { tenant, granted: cpu(amount), home: true, billed: None })].into());
                     after[which].granted = Some(amount);
                     let fits = amount <= models[which].granted.unwrap_or(0) || after.map(Model::takes).iter().sum::<i128>() <= allocatable;
                     prop_assert_eq!(capacity::shortfalls(&trial, &growth).is_empty(), fits);

@@ -117,6 +117,8 @@ fn controllers(program: &Path, home: &Path, certificates: &Certificates, kubecon
     command.arg("--flex-volume-plugin-dir").arg(home.join("volume-plugins"));
     // That controller would mark nodes without a kubelet as unreachable.
     command.arg("--controllers=*,-node-lifecycle-controller");
+    // As in real clusters, so that admission policies don't take the controllers for administrators.
+    command.arg("--use-service-account-credentials");
     // Streaming lists fail on etcd 3.4, and each attempt puts an error in the log.
     command.arg("--feature-gates=WatchListClient=false");
     command

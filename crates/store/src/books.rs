@@ -13,16 +13,7 @@ use crate::{Result, Store, Tx, texts, values};
 /// Books that are open for changes: their pools are locked until the transaction ends.
 pub struct Ledger {
     pub books: Books,
-    stored: Books,
-}
-
-impl Ledger {
-    /// The pools that could honour their grants when the ledger was opened, and now can't.
-    pub fn newly_short(&self) -> impl Iterator<Item = (&PoolKey, Resources)> {
-        let was_whole = |key| self.stored.balances.get(key).is_none_or(|balance| balance.deficit().is_zero());
-        let deficits = self.books.balances.iter().map(|(key, balance)| (key, balance.deficit()));
-        deficits.filter(move |(key, deficit)| !deficit.is_zero() && was_whole(*key))
-    }
+    pub(crate) stored: Books,
 }
 
 async fn pools(db: impl PgExecutor<'_>) -> Result<BTreeMap<PoolKey, Balance>> {
@@ -33,10 +24,10 @@ async fn pools(db: impl PgExecutor<'_>) -> Result<BTreeMap<PoolKey, Balance>> {
     Ok(pools)
 }
 
-async fn observations(db: impl PgExecutor<'_>) -> Result<BTreeMap<ClusterName, Timestamp>> {
+async fn observations(db: impl PgExecutor<'_>) -> Result<BTreeMap<ClusterName, Observation>> {
     let observations = sqlx::query_scalar!(
-        r#"SELECT json_build_array(cluster, observed_at) AS "pair!: Json<(ClusterName, Timestamp)>"
-        FROM observers WHERE observed_at IS NOT NULL"#
+        r#"SELECT json_build_array(cluster, observation) AS "pair!: Json<(ClusterName, Observation)>"
+        FROM observers WHERE observation IS NOT NULL"#
     );
     Ok(values(observations.fetch_all(db).await?))
 }
@@ -46,8 +37,8 @@ impl Store {
         pools(&self.pool).await
     }
 
-    /// When each cluster was last seen in whole.
-    pub async fn observations(&self) -> Result<BTreeMap<ClusterName, Timestamp>> {
+    /// Of the clusters that have been seen in whole.
+    pub async fn observations(&self) -> Result<BTreeMap<ClusterName, Observation>> {
         observations(&self.pool).await
     }
 
@@ -68,7 +59,7 @@ impl Tx {
         pools(&mut *self.db).await
     }
 
-    pub async fn observations(&mut self) -> Result<BTreeMap<ClusterName, Timestamp>> {
+    pub async fn observations(&mut self) -> Result<BTreeMap<ClusterName, Observation>> {
         observations(&mut *self.db).await
     }
 
@@ -128,7 +119,9 @@ impl Tx {
     }
 
     /// Writes what changed.
-    pub async fn close_books(&mut self, Ledger { books, stored }: &Ledger) -> Result<()> {
+    pub async fn close_books(&mut self, ledger: &Ledger) -> Result<()> {
+        self.extend_history(ledger).await?;
+        let Ledger { books, stored } = ledger;
         let pools: Vec<_> = books.balances.iter().filter(|(key, now)| stored.balances.get(key) != Some(now)).collect();
         let changed = books.charges().iter().filter(|(key, now)| stored.charges().get(key) != Some(now));
         let (kept, empty): (Vec<_>, Vec<_>) =
@@ -156,6 +149,28 @@ impl Tx {
         .execute(&mut *self.db)
         .await?;
         Ok(())
+    }
+
+    /// Notes that these pools, and no others, are short. Answers with those that have now been so for `patience`, as
+    /// true, and with those that had been reported and are whole again, as false.
+    pub async fn note_shortages(
+        &mut self,
+        short: &[&PoolKey],
+        patience: std::time::Duration,
+    ) -> Result<Vec<(PoolKey, bool)>> {
+        let news = sqlx::query_scalar!(
+            r#"WITH short AS (SELECT * FROM jsonb_to_recordset($1) AS p (cluster text, pool text)),
+            lasting AS (
+                INSERT INTO shortages AS s (cluster, pool) TABLE short ON CONFLICT (cluster, pool) DO UPDATE SET reported = true
+                WHERE NOT s.reported AND s.since <= now() - make_interval(secs => $2) RETURNING *
+            ),
+            ended AS (DELETE FROM shortages WHERE (cluster, pool) NOT IN (TABLE short) RETURNING *)
+            SELECT json_build_array(lasting, true) AS "pair!: Json<(PoolKey, bool)>" FROM lasting WHERE reported
+            UNION ALL SELECT json_build_array(ended, false) FROM ended WHERE reported"#,
+            json!(short),
+            patience.as_secs_f64()
+        );
+        Ok(values(news.fetch_all(&mut *self.db).await?))
     }
 
     /// What is granted to the tenants that a person asked for, other than this one.

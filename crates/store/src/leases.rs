@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use domain::{ClusterName, Timestamp};
+use domain::{ClusterName, Observation};
 use uuid::Uuid;
 
 use crate::{Error, Result, Store, Tx};
@@ -45,14 +45,18 @@ impl Tx {
     }
 
     /// Fails unless the observer's lease is still this one, and keeps it so until the transaction ends.
-    pub async fn observe(&mut self, cluster: &ClusterName, token: Uuid, observed_at: Option<Timestamp>) -> Result<()> {
+    pub async fn observe(
+        &mut self,
+        cluster: &ClusterName,
+        token: Uuid,
+        observation: Option<Observation>,
+    ) -> Result<()> {
         let renewal = sqlx::query!(
-            "UPDATE observers SET lease_until = now() + make_interval(secs => $3), observed_at = coalesce($4, observed_at)
+            "UPDATE observers SET lease_until = now() + make_interval(secs => $3), observation = coalesce($4, observation)
             WHERE cluster = $1 AND lease = $2",
             &**cluster,
             token,
-            OBSERVER_LEASE.as_secs_f64(),
-            observed_at
+            OBSERVER_LEASE.as_secs_f64(), observation.map(|seen| serde_json::json!(seen))
         );
         held(renewal.execute(&mut *self.db).await?)
     }

@@ -1,10 +1,12 @@
 //! All of Tenantry's SQL.
 //!
-//! Locks are taken in one order: a tenant, a cost centre, claims, pools, reviews.
+//! Locks are taken in one order: a tenant, a cost centre, claims, hosts, pools, reviews.
 
 mod books;
 mod dossier;
 mod events;
+mod history;
+mod hosts;
 mod inventory;
 mod leases;
 mod mirror;
@@ -24,6 +26,7 @@ use uuid::Uuid;
 pub use books::Ledger;
 pub use dossier::Dossier;
 pub use events::{EventCursor, EventFilter};
+pub use history::Grouping;
 pub use leases::{LEASE, Lease};
 pub use mirror::{Mirrored, Progress};
 pub use operations::{OperationFilter, Record};

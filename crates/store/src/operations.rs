@@ -16,6 +16,7 @@ pub struct Record {
     pub target_id: Option<Uuid>,
     /// It only takes access away.
     pub revokes: bool,
+    pub leaver: Option<Identity>,
     /// A `platform-admin` asked.
     pub privileged: bool,
     /// Tenantry itself asked.
@@ -88,10 +89,10 @@ impl Tx {
             "INSERT INTO operations AS o (
                 id, tenant_id, tenant, kind, state, target_id, revision, plan, requested_by, via, ticket, revokes,
                 privileged, automatic, traceparent, approved_by, comment, checks, retained_volumes, error, created_at,
-                expires_at, finished_at, turn
+                expires_at, finished_at, leaver, turn
             ) VALUES (
                 $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, nullif($20::jsonb, 'null'),
-                $21, $22, $23, CASE WHEN $5 IN ('queued', 'succeeded') THEN nextval('turns') END
+                $21, $22, $23, $24, CASE WHEN $5 IN ('queued', 'succeeded') THEN nextval('turns') END
             )
             ON CONFLICT (id) DO UPDATE SET
                 state = $5, target_id = $6, revision = $7, plan = $8, approved_by = $16, comment = $17, checks = $18,
@@ -120,7 +121,8 @@ impl Tx {
             json!(operation.error),
             operation.created_at,
             operation.expires_at,
-            operation.finished_at
+            operation.finished_at,
+            record.leaver.as_ref().map(|who| json!(who))
         )
         .execute(&mut *self.db)
         .await?;

@@ -37,10 +37,11 @@ impl Store {
     pub async fn sweep(&self) -> Result<()> {
         let idle = sqlx::query_scalar!(
             r#"SELECT id AS "id!" FROM (
-                SELECT DISTINCT ON (tenant_id) id, not_before, bool_or(lease_until > now()) OVER (PARTITION BY tenant_id) AS leased
-                FROM operations WHERE finished_at IS NULL AND state <> 'awaiting-approval' ORDER BY tenant_id, revokes DESC, turn
+                SELECT id, revokes, not_before, bool_or(lease_until > now()) OVER (PARTITION BY tenant_id) AS leased,
+                    row_number() OVER (PARTITION BY tenant_id ORDER BY revokes DESC, turn) AS place
+                FROM operations WHERE finished_at IS NULL AND state <> 'awaiting-approval'
             ) first
-            WHERE leased IS NOT TRUE AND coalesce(not_before <= now(), true) AND NOT EXISTS (
+            WHERE (place = 1 OR revokes) AND leased IS NOT TRUE AND coalesce(not_before <= now(), true) AND NOT EXISTS (
                 SELECT FROM apalis.jobs
                 WHERE status IN ('Pending', 'Queued') AND job_type = $1 AND job = convert_to(to_json(first.id)::text, 'UTF8')
                     AND coalesce(lock_at > now() - interval '3 seconds', true)

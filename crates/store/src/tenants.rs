@@ -132,7 +132,7 @@ impl Store {
         Ok(Page { items: page.items.concat(), next_cursor: page.next_cursor })
     }
 
-    /// The tenants where someone is a member, or would be once an unfinished operation has run.
+    /// The tenants where someone is a member, would be once an unfinished operation has run, or may still be bound.
     pub async fn tenants_with(&self, who: &Identity) -> Result<Vec<TenantName>> {
         let names = sqlx::query_scalar!(
             r#"SELECT to_json(name) AS "name!: Json<TenantName>" FROM (
@@ -140,7 +140,10 @@ impl Store {
                 UNION SELECT tenant FROM operations o JOIN targets t ON t.id = o.target_id
                 WHERE finished_at IS NULL AND jsonb_path_exists(spec, '$.**.members[*] ? (@.kind == $kind && @.name == $name)', $2)
                 UNION SELECT t.name FROM tenants t JOIN inventory i ON i.tenant_id = t.id
-                WHERE applied_revision IS DISTINCT FROM revision AND body -> 'subjects' @> jsonb_build_array($2)
+                WHERE applied_revision IS DISTINCT FROM revision AND strpos(body ->> 'subjects', $2 ->> 'name') > 0
+                UNION SELECT t.name FROM tenants t JOIN claims c ON c.tenant_id = t.id AND c.kind = 'Namespace'
+                JOIN mirror_objects m ON (m.cluster, m.namespace, m.kind) = (c.cluster, c.name, 'RoleBinding')
+                WHERE drift <> '[]' AND strpos(body ->> 'subjects', $2 ->> 'name') > 0
             ) found ORDER BY name"#,
             member_tag(who.kind, &who.name),
             serde_json::json!(who)

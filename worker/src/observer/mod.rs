@@ -3,14 +3,15 @@
 mod nodes;
 mod objects;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Utc;
-use cluster::{Cluster, Collection, Seen};
+use cluster::{Collection, Seen};
 use domain::*;
 use intake::Intake;
-use serde_json::json;
+
 use store::Progress;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -19,18 +20,23 @@ use uuid::Uuid;
 
 use self::nodes::Machines;
 use self::objects::Pending;
+use crate::Worker;
+use crate::calls::Link;
 
 /// Changes are gathered for this long, so that a burst makes few transactions.
 const GATHER: Duration = Duration::from_millis(50);
 /// How often the lease is renewed when nothing happens.
 const HEARTBEAT: Duration = Duration::from_millis(1500);
+/// How long the books wait for a first look at an autoscaler.
+const FIRST_LIST: Duration = Duration::from_secs(5);
 
-pub async fn observe(intake: Intake, name: ClusterName, cluster: Cluster, token: Uuid) {
+pub async fn observe(worker: Arc<Worker>, name: ClusterName, token: Uuid) {
+    let intake = &worker.intake;
     loop {
         let watched = async {
             if intake.store.become_observer(&name, token).await? {
                 tracing::info!(cluster = %name, "observing");
-                Observer::new(&intake, &name, token).await?.follow(&cluster).await?;
+                Observer::new(intake, &name, token).await?.follow(&worker.clusters[&name]).await?;
             }
             Ok::<_, store::Error>(())
         };
@@ -54,6 +60,7 @@ struct Observer<'a> {
     intake: &'a Intake,
     name: &'a ClusterName,
     token: Uuid,
+    started: Instant,
     watches: BTreeMap<Collection, Watch>,
     machines: Machines<'a>,
     pending: Pending<'a>,
@@ -62,11 +69,16 @@ struct Observer<'a> {
 
 impl<'a> Observer<'a> {
     async fn new(intake: &'a Intake, name: &'a ClusterName, token: Uuid) -> Result<Self, store::Error> {
-        let collections = Kind::ALL.map(Collection::Of).into_iter().chain([Collection::Nodes, Collection::Pods]);
+        let collections = Kind::ALL
+            .map(Collection::Of)
+            .into_iter()
+            .chain([Collection::Nodes, Collection::Pods, Collection::Policies, Collection::PolicyBindings])
+            .chain(Collection::autoscalers(&intake.config.clusters[name]));
         Ok(Self {
             intake,
             name,
             token,
+            started: Instant::now(),
             watches: collections.map(|collection| (collection, Watch::default())).collect(),
             machines: Machines::new(name, &intake.config.clusters[name], &intake.store).await?,
             pending: Pending::new(name),
@@ -75,12 +87,17 @@ impl<'a> Observer<'a> {
     }
 
     /// Goes on until the database fails or the lease is lost.
-    async fn follow(mut self, cluster: &Cluster) -> Result<(), store::Error> {
+    async fn follow(mut self, link: &Link) -> Result<(), store::Error> {
         let lifetime = (self.intake.config.capacity.max_age.0 / 4).min(Duration::from_mins(1));
         let (sender, mut reports) = mpsc::channel(1000);
         let mut watchers = JoinSet::new();
         for collection in self.watches.keys() {
-            watchers.spawn(cluster.clone().follow(*collection, lifetime, sender.clone()));
+            let cluster = if matches!(collection, Collection::MachineDeployments { .. }) {
+                &link.management
+            } else {
+                &link.cluster
+            };
+            watchers.spawn(cluster.clone().follow(collection.clone(), lifetime, sender.clone()));
         }
         loop {
             let mut deadline = Instant::now() + HEARTBEAT;
@@ -96,7 +113,7 @@ impl<'a> Observer<'a> {
     }
 
     fn take(&mut self, collection: Collection, seen: Seen) {
-        let (watch, now) = (self.watches.entry(collection).or_default(), Utc::now());
+        let (watch, now) = (self.watches.entry(collection.clone()).or_default(), Utc::now());
         match &seen {
             Seen::Listing => watch.listing = Some(now),
             Seen::Item(_) => {}
@@ -115,11 +132,25 @@ impl<'a> Observer<'a> {
         self.pending.take(kind, seen);
     }
 
+    /// An autoscaler that can't be seen costs only its own pools their growth: they count the nodes that they have.
+    fn silent_autoscalers(&self) -> BTreeSet<Collection> {
+        let config = &self.intake.config;
+        let is_silent = |collection: &Collection| match &self.watches[collection].alive {
+            Some((time, _)) => *time + config.capacity.max_age.0 * 3 / 4 < Utc::now(),
+            None => self.started.elapsed() > FIRST_LIST,
+        };
+        Collection::autoscalers(&config.clusters[self.name]).filter(is_silent).collect()
+    }
+
     /// Writes all that was gathered in one transaction, so that `observedAt` never runs ahead of the books.
     async fn flush(&mut self) -> Result<(), store::Error> {
-        let signs = self.watches.values().map(|watch| watch.alive.as_ref().map(|(time, _)| *time));
+        let blind = self.silent_autoscalers();
+        let heeded = self.watches.iter().filter(|(collection, _)| !blind.contains(collection));
+        let oldest = heeded.map(|(_, watch)| watch.alive.as_ref().map(|(time, _)| *time)).min().flatten();
+        self.machines.disregard(blind);
         let mut tx = self.intake.store.begin().await?;
-        tx.observe(self.name, self.token, signs.min().flatten()).await?;
+        let observation = oldest.map(|time| Observation { time, missing_policies: self.machines.missing_policies() });
+        tx.observe(self.name, self.token, observation).await?;
         let changed = self.pending.write(&mut tx).await?;
         if !self.progress.is_empty() {
             tx.advance(self.name, &std::mem::take(&mut self.progress).into_values().collect::<Vec<_>>()).await?;
@@ -141,9 +172,6 @@ impl<'a> Observer<'a> {
             }
             for (key, usage) in news.usage {
                 ledger.books.change(&key, |charge| charge.usage = usage);
-            }
-            for (PoolKey { cluster, pool }, deficit) in ledger.newly_short() {
-                tx.event("pool.short", TENANTRY, None, json!({"cluster": cluster, "pool": pool, "missing": deficit}));
             }
             tx.close_books(&ledger).await?;
         }

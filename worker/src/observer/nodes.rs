@@ -1,11 +1,12 @@
-//! Nodes and pods, held in memory. Only their totals reach the database, and only when they change.
+//! Nodes, pods, autoscalers and policies, held in memory. Only their totals reach the database, and only when they change.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use cluster::{Collection, Seen};
 use domain::*;
+use planner::growth::Autoscalers;
 use planner::supply::{self, Node, Pod};
-use serde_json::Value;
+use serde_json::{Value, json};
 use store::{Store, Tx};
 
 type Pods = BTreeMap<NamespaceName, BTreeMap<String, Pod>>;
@@ -17,11 +18,34 @@ struct Known<T> {
     listing: T,
 }
 
+impl<T: PartialEq> Known<BTreeMap<String, T>> {
+    /// Answers whether anything changed.
+    fn take(&mut self, seen: Seen, read: impl Fn(&Value) -> T) -> bool {
+        match (seen, &mut self.current) {
+            (Seen::Listing, _) => self.listing.clear(),
+            (Seen::Item(object), _) => drop(self.listing.insert(object.name().into(), read(&object))),
+            (Seen::Listed { .. }, current) => {
+                *current = Some(std::mem::take(&mut self.listing));
+                return true;
+            }
+            (Seen::Changed(object), Some(all)) => {
+                return all.insert(object.name().into(), read(&object)).as_ref() != all.get(object.name());
+            }
+            (Seen::Deleted(object), Some(all)) => return all.remove(object.name()).is_some(),
+            _ => {}
+        }
+        false
+    }
+}
+
 pub struct Machines<'a> {
     cluster: &'a ClusterName,
     settings: &'a config::Cluster,
     nodes: Known<BTreeMap<String, Node>>,
     pods: Known<Pods>,
+    /// The small collections, whole.
+    others: BTreeMap<Collection, Known<BTreeMap<String, Value>>>,
+    disregarded: BTreeSet<Collection>,
     /// What has to be added up again.
     all_stale: bool,
     stale: BTreeSet<NamespaceName>,
@@ -55,6 +79,8 @@ impl<'a> Machines<'a> {
             settings,
             nodes: Known::default(),
             pods: Known::default(),
+            others: BTreeMap::new(),
+            disregarded: BTreeSet::new(),
             all_stale: false,
             stale: BTreeSet::new(),
             supplies,
@@ -63,25 +89,42 @@ impl<'a> Machines<'a> {
     }
 
     pub fn take(&mut self, collection: Collection, seen: Seen) {
-        if collection == Collection::Nodes { self.take_node(seen) } else { self.take_pod(seen) }
+        match collection {
+            Collection::Pods => self.take_pod(seen),
+            Collection::Nodes => {
+                self.all_stale |= self.nodes.take(seen, |node| Node::read(node, self.settings.pool_label()))
+            }
+            other => {
+                let essence = |object: &Value| {
+                    let metadata = json!({"name": object.name(), "annotations": object["metadata"]["annotations"]});
+                    json!({"metadata": metadata, "spec": object["spec"], "data": object["data"]})
+                };
+                self.all_stale |= self.others.entry(other).or_default().take(seen, essence);
+            }
+        }
     }
 
-    fn take_node(&mut self, seen: Seen) {
-        let read = |node: &Value| (node.name().to_owned(), Node::read(node, &self.settings.pool_label));
-        match (seen, &mut self.nodes.current) {
-            (Seen::Listing, _) => self.nodes.listing.clear(),
-            (Seen::Item(node), _) => self.nodes.listing.extend([read(&node)]),
-            (Seen::Listed { .. }, current) => {
-                (*current, self.all_stale) = (Some(std::mem::take(&mut self.nodes.listing)), true)
-            }
-            (Seen::Changed(node), Some(nodes)) => {
-                let (name, node) = read(&node);
-                self.all_stale |= nodes.get(&name) != Some(&node);
-                nodes.insert(name, node);
-            }
-            (Seen::Deleted(node), Some(nodes)) => self.all_stale |= nodes.remove(node.name()).is_some(),
-            _ => {}
-        }
+    fn other(&self, which: impl Fn(&Collection) -> bool) -> &BTreeMap<String, Value> {
+        static NONE: BTreeMap<String, Value> = BTreeMap::new();
+        self.others
+            .iter()
+            .find(|(collection, _)| which(collection) && !self.disregarded.contains(collection))
+            .and_then(|(_, known)| known.current.as_ref())
+            .unwrap_or(&NONE)
+    }
+
+    pub fn disregard(&mut self, collections: BTreeSet<Collection>) {
+        self.all_stale |= self.disregarded != collections;
+        self.disregarded = collections;
+    }
+
+    pub fn missing_policies(&self) -> Vec<String> {
+        let has = |name: &str| {
+            [Collection::Policies, Collection::PolicyBindings]
+                .iter()
+                .all(|kind| self.other(|it| it == kind).contains_key(name))
+        };
+        cluster::manifests::POLICIES.into_iter().filter(|name| !has(name)).map(Into::into).collect()
     }
 
     fn take_pod(&mut self, seen: Seen) {
@@ -100,10 +143,11 @@ impl<'a> Machines<'a> {
         else {
             return;
         };
-        let pod = exists.then(|| Pod::read(&object, &self.settings.pool_label));
+        let pod = exists.then(|| Pod::read(&object, self.settings.pool_label()));
         let inside = pods.entry(namespace.clone()).or_default();
         if inside.get(object.name()) != pod.as_ref() {
             self.stale.insert(namespace.clone());
+            self.all_stale |= pod.iter().chain(inside.get(object.name())).any(|pod| pod.is_daemon);
         }
         inside.remove(object.name());
         inside.extend(pod.map(|pod| (object.name().into(), pod)));
@@ -115,12 +159,25 @@ impl<'a> Machines<'a> {
     /// Stores the pods' names, and answers with the totals that differ from the database's. It takes them as written.
     pub async fn news(&mut self, tx: &mut Tx) -> Result<News, store::Error> {
         let mut news = News::default();
-        let (Some(nodes), Some(pods)) = (&self.nodes.current, &self.pods.current) else { return Ok(news) };
+        let is_listed = |collection| {
+            self.disregarded.contains(&collection)
+                || self.others.get(&collection).is_some_and(|known| known.current.is_some())
+        };
+        let (Some(nodes), Some(pods), true) =
+            (&self.nodes.current, &self.pods.current, Collection::autoscalers(self.settings).all(is_listed))
+        else {
+            return Ok(news);
+        };
         let (all, mut stale) = (std::mem::take(&mut self.all_stale), std::mem::take(&mut self.stale));
         let pool_key = |pool: PoolName| PoolKey { cluster: self.cluster.clone(), pool };
         if all {
-            let mut supplies = supply::supplies(nodes.values());
-            supplies.iter_mut().for_each(|(pool, supply)| supply.headroom = self.settings.headroom(pool));
+            let autoscalers = Autoscalers {
+                node_pools: self.other(|it| *it == Collection::NodePools),
+                machine_deployments: self.other(|it| matches!(it, Collection::MachineDeployments { .. })),
+                status: self.other(|it| *it == Collection::AutoscalerStatus).values().next(),
+            };
+            let supplies =
+                supply::supplies(nodes, pods.values().flat_map(BTreeMap::values), &autoscalers, self.settings);
             news.supplies = differences(&self.supplies, &supplies)
                 .into_iter()
                 .map(|(pool, supply)| (pool_key(pool), supply))

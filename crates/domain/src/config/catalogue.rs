@@ -42,7 +42,7 @@ impl Blueprint {
 #[serde(rename_all = "camelCase")]
 pub struct StorageProfile {
     pub description: Option<String>,
-    pub existing_class: Option<String>,
+    pub existing_class: Option<ClassName>,
     pub provisioner: Option<String>,
     /// `{{tenant}}` and `{{costCenter}}` in a value stand for the tenant's.
     pub parameters: Option<BTreeMap<String, String>>,
@@ -68,7 +68,7 @@ pub enum BindingMode {
 
 impl StorageProfile {
     pub fn class_name(&self, tenant: &TenantName, profile: &ProfileName) -> String {
-        self.existing_class.clone().unwrap_or_else(|| format!("{tenant}-{profile}"))
+        self.existing_class.as_ref().map_or_else(|| format!("{tenant}-{profile}"), ClassName::to_string)
     }
 
     pub fn parameters_for(&self, tenant: &str, cost_center: &str) -> BTreeMap<&String, String> {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::{ClusterApi, Growth, PoolSettings};
 use crate::*;
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
@@ -13,7 +14,24 @@ pub struct Cluster {
     #[schema(value_type = Option<String>)]
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
-    pub pool_label: LabelKey,
+    /// Gives the pool label.
+    pub platform: Option<Platform>,
+    #[serde(rename = "poolLabel")]
+    own_pool_label: Option<LabelKey>,
+    /// How pods are kept on their pool. By default by mutation, where the cluster has it.
+    pub pinning: Option<Pinning>,
+    /// Who the worker is to this cluster, if not its own ServiceAccount.
+    pub worker_user: Option<String>,
+    /// Whether the worker's credentials may take over a namespace.
+    #[serde(default = "yes")]
+    pub adoption: bool,
+    #[serde(default)]
+    pub prefixes: Prefixes,
+    /// Where the MachineDeployments are that pools name.
+    pub cluster_api: Option<ClusterApi>,
+    /// For the pools that have no entry in `pools`.
+    #[serde(default)]
+    pub pool_defaults: PoolSettings,
     /// How many calls one worker makes to this API server at a time.
     #[serde(default = "default_concurrency")]
     #[schema(minimum = 1, maximum = 1000)]
@@ -38,11 +56,51 @@ fn default_concurrency() -> usize {
     32
 }
 
-#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+fn yes() -> bool {
+    true
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Platform {
+    Eks,
+    Gke,
+    Aks,
+    Ack,
+    Karpenter,
+}
+
+/// What happens to a pod that doesn't select its pool.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Pinning {
+    Mutate,
+    Refuse,
+    Warn,
+}
+
+/// What a cluster's authenticator puts before the names in tokens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
-pub struct PoolSettings {
-    /// What is never granted.
-    pub headroom: Compute,
+pub struct Prefixes {
+    pub user: String,
+    pub group: String,
+}
+
+impl Prefixes {
+    pub fn of(&self, kind: MemberKind) -> &str {
+        if kind == MemberKind::User { &self.user } else { &self.group }
+    }
+
+    /// A member as the cluster knows them.
+    pub fn subject(&self, Identity { kind, name }: &Identity) -> Option<Identity> {
+        Some(Identity { kind: *kind, name: format!("{}{name}", self.of(*kind)).parse().ok()? })
+    }
+
+    /// The member whom the cluster knows as `subject`, if that can be one.
+    pub fn member(&self, Identity { kind, name }: &Identity) -> Option<Identity> {
+        Some(Identity { kind: *kind, name: name.strip_prefix(self.of(*kind))?.parse().ok()? })
+    }
 }
 
 /// Where name resolution goes, over both UDP and TCP.
@@ -81,9 +139,23 @@ pub struct FreeEgress {
 }
 
 impl Cluster {
-    pub fn headroom(&self, pool: &PoolName) -> Resources {
-        let amount = |resource| Some((resource, self.pools.get(pool)?.headroom.get(resource)?));
-        [CPU, MEMORY].into_iter().filter_map(amount).collect()
+    pub fn pool_label(&self) -> &str {
+        self.own_pool_label.as_deref().unwrap_or(match self.platform {
+            Some(Platform::Eks) => "eks.amazonaws.com/nodegroup",
+            Some(Platform::Gke) => "cloud.google.com/gke-nodepool",
+            Some(Platform::Aks) => "kubernetes.azure.com/agentpool",
+            Some(Platform::Ack) => "alibabacloud.com/nodepool-id",
+            Some(Platform::Karpenter) => "karpenter.sh/nodepool",
+            None => "",
+        })
+    }
+
+    pub fn pool(&self, name: &PoolName) -> &PoolSettings {
+        self.pools.get(name).unwrap_or(&self.pool_defaults)
+    }
+
+    pub fn growths(&self) -> impl Iterator<Item = &Growth> {
+        self.pools.values().filter_map(|pool| pool.growth.as_ref())
     }
 
     pub(super) fn trusted_namespaces(&self) -> impl Iterator<Item = &str> {
@@ -93,6 +165,20 @@ impl Cluster {
     }
 
     pub(super) fn check(&self, at: &str, faults: &mut Faults) {
+        if self.pool_label().is_empty() {
+            faults.add(format!("{at}/poolLabel"), "is required, unless `platform` gives it");
+        }
+        if self.cluster_api.is_none() && self.growths().any(|growth| !growth.machine_deployments.is_empty()) {
+            faults.add(format!("{at}/clusterApi"), "is required where a pool names `machineDeployments`");
+        }
+        if self.pool_defaults.growth.is_some() {
+            faults.add(format!("{at}/poolDefaults/growth"), "names one pool's node groups, so it goes under `pools`");
+        }
+        for (field, prefix) in [("user", &self.prefixes.user), ("group", &self.prefixes.group)] {
+            if !prefix.is_empty() && ("system:".starts_with(prefix) || prefix.starts_with("system:")) {
+                faults.add(format!("{at}/prefixes/{field}"), "would let a member be one of Kubernetes' own identities");
+            }
+        }
         let mut lists = vec![(format!("{at}/dns/to"), &self.dns.to)];
         for (name, rule) in &self.network_rules {
             let at = pointer(&format!("{at}/networkRules"), name);

@@ -3,6 +3,7 @@
 mod auth;
 mod catalogue;
 mod cluster;
+mod pool;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use wildmatch::WildMatch;
 pub use self::auth::*;
 pub use self::catalogue::*;
 pub use self::cluster::*;
+pub use self::pool::*;
 use crate::*;
 
 pub const SYSTEM_NAMESPACE: &str = "tenantry-system";
@@ -101,11 +103,13 @@ impl Default for Approvals {
 pub struct Capacity {
     /// An older observation of a cluster grants nothing.
     pub max_age: Period,
+    /// A pool that is short of what it has granted for this long raises an event.
+    pub short_for: Period,
 }
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self { max_age: Period(Duration::from_mins(3)) }
+        Self { max_age: Period(Duration::from_mins(3)), short_for: Period(Duration::from_secs(10)) }
     }
 }
 
@@ -134,15 +138,23 @@ impl Config {
         self.default_cluster.as_ref().or(self.clusters.keys().next().filter(|_| self.clusters.len() == 1))
     }
 
-    /// Namespaces that the platform's own network rules trust are reserved too, so that no tenant inherits that trust.
-    pub fn reserves_namespace(&self, place: &Place) -> bool {
-        let name = &*place.namespace;
-        let trusted = self.clusters.get(&place.cluster).into_iter().flat_map(Cluster::trusted_namespaces);
+    /// Patterns, with `*` and `?`. Namespaces that the platform's own network rules trust are reserved too, so that no
+    /// tenant inherits that trust.
+    pub fn reserved_in(&self, cluster: &ClusterName) -> impl Iterator<Item = &str> {
+        let trusted = self.clusters.get(cluster).into_iter().flat_map(Cluster::trusted_namespaces);
         ["default", "kube-*", SYSTEM_NAMESPACE]
             .into_iter()
             .chain(self.reserved_namespaces.iter().map(String::as_str))
             .chain(trusted)
-            .any(|pattern| WildMatch::new(pattern).matches(name))
+    }
+
+    pub fn reserves_namespace(&self, place: &Place) -> bool {
+        self.reserved_in(&place.cluster).any(|pattern| WildMatch::new(pattern).matches(&place.namespace))
+    }
+
+    /// Those of a cluster that is no longer configured are the defaults.
+    pub fn pool(&self, key: &PoolKey) -> PoolSettings {
+        self.clusters.get(&key.cluster).map(|cluster| cluster.pool(&key.pool).clone()).unwrap_or_default()
     }
 
     pub fn reserves_label(&self, key: &str) -> bool {
@@ -153,7 +165,12 @@ impl Config {
 
     /// Makes the paths that are relative start from `folder`.
     pub fn anchor(&mut self, folder: &Path) {
-        let kubeconfigs = self.clusters.values_mut().filter_map(|cluster| cluster.kubeconfig.as_mut());
+        let kubeconfigs = self.clusters.values_mut().flat_map(|cluster| {
+            cluster
+                .kubeconfig
+                .iter_mut()
+                .chain(cluster.cluster_api.iter_mut().flat_map(|management| &mut management.kubeconfig))
+        });
         let keys = self.auth.issuers.iter_mut().filter_map(|issuer| issuer.jwks_file.as_mut());
         for path in kubeconfigs.chain(keys).chain(&mut self.policies) {
             *path = folder.join(&path);

@@ -24,7 +24,7 @@ impl Renderer<'_> {
             let holders = self.spec.members.iter().chain(&spec.members).filter(|member| member.role == role);
             let holders: BTreeSet<_> = holders.map(Member::identity).collect();
             if !holders.is_empty() {
-                let subject = |Identity { kind, name }| json!({"apiGroup": RBAC, "kind": kind, "name": name});
+                let subject = |Identity { kind, name }| json!({"apiGroup": RBAC, "kind": kind, "name": format!("{}{name}", self.inputs.clusters[&place.cluster].prefixes.of(kind))});
                 objects.push(binding(role.object_name(), role, holders.into_iter().map(subject).collect()));
             }
         }
@@ -34,6 +34,11 @@ impl Renderer<'_> {
 
 pub fn subjects(binding: &Value) -> &[Value] {
     items(&binding["subjects"])
+}
+
+/// Whether this is a binding that Tenantry keeps only because someone added subjects to it by hand.
+pub fn is_vacant(written: &Value) -> bool {
+    written["subjects"].as_array().is_some_and(Vec::is_empty)
 }
 
 /// The people and groups among a binding's subjects.

@@ -62,6 +62,7 @@ impl Renderer<'_> {
             labels::ENV: namespace.spec.env,
             labels::POOL: namespace.pool,
             labels::FENCES: fences,
+            labels::PROTECTED: self.spec.is_protected().then_some("true"),
         });
         json_patch::merge(&mut metadata["labels"], &own);
         // The cluster's own labels and annotations can switch on injectors and the like, so they wait with the fences.
@@ -73,9 +74,33 @@ impl Renderer<'_> {
             });
             json_patch::merge(&mut metadata["labels"], &enforced);
             json_patch::merge(&mut metadata["labels"], &json!(cluster.labels));
-            metadata["annotations"] = json!(Some(&cluster.annotations).filter(|all| !all.is_empty()));
+            metadata["annotations"] = json!(cluster.annotations);
+            json_patch::merge(&mut metadata["annotations"], &self.entitlements(namespace));
         }
         self.object(namespace.place.key(), json!({"metadata": metadata}))
+    }
+
+    /// What the admission policies read.
+    fn entitlements(&self, namespace: &Settled) -> Value {
+        fn list(items: impl Iterator<Item: ToString>) -> String {
+            items.map(|item| item.to_string()).collect::<Vec<_>>().join(",")
+        }
+        let (pool, ingress) = (&self.cluster(namespace).pools[&namespace.pool], namespace.spec.ingress.as_ref());
+        let taints = list(pool.taints.iter().map(|Taint { key, value, effect }| format!("{key}={value}:{effect}")));
+        let profiles = self.spec.storage.as_ref().or(self
+            .inputs
+            .blueprints
+            .values()
+            .find_map(|blueprint| blueprint.storage.as_ref()));
+        let classes =
+            profiles.into_iter().flatten().map(|name| self.inputs.profiles[name].class_name(&self.spec.name, name));
+        json!({
+            labels::UNLABELLED_POOL: pool.unlabelled.then_some("true"),
+            labels::POOL_TAINTS: Some(taints).filter(|taints| !taints.is_empty()),
+            labels::STORAGE_CLASSES: list(classes),
+            labels::INGRESS_CLASSES: ingress.map(|ingress| list(ingress.classes.iter())),
+            labels::INGRESS_HOSTS: ingress.map(|ingress| list(ingress.hosts.iter())),
+        })
     }
 
     fn storage_classes(&self, cluster: &ClusterName) -> impl Iterator<Item = (ObjectKey, Value)> {

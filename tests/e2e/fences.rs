@@ -20,6 +20,8 @@ fn with_hosts(name: &str, hosts: &[&str]) -> Value {
 #[tokio::test]
 async fn each_fence_holds_where_pods_are_pinned_by_mutation() {
     let app = App::start().await;
+    let default = json!({"name": "$-default", "annotations": {"storageclass.kubernetes.io/is-default-class": "true"}});
+    app.cluster.create("storageclasses", &json!({"metadata": default, "provisioner": "example.com/other"})).await;
     try_the_fences(&app).await;
     let lead = app.cluster.as_user("lead");
     let pinned = lead
@@ -102,6 +104,7 @@ async fn try_the_fences(app: &App) {
         ("pods", in_spec(pod_of("web", "1"), json!({"nodeName": "general-1"})), Some("nodeName")),
         ("persistentvolumeclaims", own_claim.clone(), None),
         ("persistentvolumeclaims", claim("data", "$-b-ssd"), Some("only its tenant's classes")),
+        ("persistentvolumeclaims", claim("data", "$-default"), Some("only its tenant's classes")),
         ("persistentvolumeclaims", claim("data", "$-later"), Some("only its tenant's classes")),
         ("persistentvolumeclaims", claim("data", ""), Some("only its tenant's classes")),
         (
@@ -128,7 +131,7 @@ async fn try_the_fences(app: &App) {
             annotated(ingress(json!({"spec": {"ingressClassName": null}})), "kubernetes.io/ingress.class", "internal"),
             Some("ingressClassName"),
         ),
-        ("rolebindings", binding("app", "tenantry-viewer", account("$-a")), None),
+        ("rolebindings", binding("app", "view", account("$-a")), None),
         ("rolebindings", binding("app", "tenantry-viewer", account("$-b")), Some("own ServiceAccounts")),
         (
             "rolebindings",

@@ -111,11 +111,8 @@ impl<'a> Execution<'a> {
                     read.into_iter().chain(self.calls.try_pods(&planned.wanted, &fences).await?).collect()
                 }
                 Wave::Open => {
-                    let (read, tried) = tokio::try_join!(
-                        self.calls.verify(&mut self.situation, &bindings),
-                        self.calls.try_access(&planned.wanted, &bindings)
-                    )?;
-                    read.into_iter().chain(tried).collect()
+                    let read = self.calls.verify(&mut self.situation, &bindings).await?;
+                    read.into_iter().chain(self.calls.try_access(&planned.wanted, &bindings).await?).collect()
                 }
                 Wave::RemoveNamespaces => self.await_removal(&planned).await?,
                 _ => continue,

@@ -1,7 +1,6 @@
 //! Tries what was delivered, with dry runs and access reviews.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use domain::config::Pinning;
 use domain::*;
@@ -11,19 +10,18 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use crate::calls::{Calls, Halt};
-use crate::read_back::PATIENCE;
+use crate::read_back::{PATIENCE, pause};
 
 type Trial = Result<&'static str, String>;
 
 /// Admission and authorization work from caches, which see a write a moment late.
 async fn patiently<F: Future<Output = Result<Trial, Halt>>>(trial: impl Fn() -> F) -> Result<Trial, Halt> {
-    let (started, mut pause) = (Instant::now(), Duration::from_millis(2));
+    let started = Instant::now();
     loop {
         match trial().await? {
-            Err(_) if started.elapsed() < PATIENCE => sleep(pause).await,
+            Err(_) if started.elapsed() < PATIENCE => sleep(pause(started)).await,
             result => return Ok(result),
         }
-        pause = (pause * 2).min(Duration::from_millis(250));
     }
 }
 

@@ -16,6 +16,11 @@ use crate::calls::{Calls, Halt};
 /// How long a run waits in place for a controller, before it gives its worker back.
 pub const PATIENCE: Duration = Duration::from_secs(3);
 
+/// How long to wait before looking again. A busy cluster has taken long already, and gets asked less often.
+pub fn pause(started: Instant) -> Duration {
+    started.elapsed().clamp(Duration::from_millis(2), Duration::from_millis(250))
+}
+
 impl Calls<'_> {
     /// Makes `live` show these objects as they are now. Several of a kind in one namespace take one call.
     pub async fn read(&self, live: &mut Objects, keys: &BTreeSet<ObjectKey>) -> Result<(), Halt> {
@@ -85,7 +90,7 @@ impl Calls<'_> {
 
     /// Reads these objects back, again while the cluster has yet to do its part, and judges them.
     pub async fn verify(&self, situation: &mut Situation, keys: &BTreeSet<ObjectKey>) -> Result<Vec<Check>, Halt> {
-        let (started, mut pause, mut open) = (Instant::now(), Duration::from_millis(2), keys.clone());
+        let (started, mut open) = (Instant::now(), keys.clone());
         loop {
             self.read(&mut situation.live, &open).await?;
             let mut pending = BTreeMap::new();
@@ -99,9 +104,9 @@ impl Calls<'_> {
             match pending.values().next() {
                 None => return Ok(checklist::checks(situation, keys)),
                 Some(what) if started.elapsed() > PATIENCE => return Err(Halt::Waiting(what.clone())),
-                Some(_) => sleep(pause).await,
+                Some(_) => sleep(pause(started)).await,
             }
-            (open, pause) = (pending.into_keys().collect(), (pause * 2).min(Duration::from_millis(250)));
+            open = pending.into_keys().collect();
         }
     }
 

@@ -53,9 +53,14 @@ tenantry-storage:
   reinvocationPolicy: Never
   variables:
     - {name: first, expression: "namespaceObject.metadata.?annotations[?'tenantry.dev/storage-classes'].orValue('').split(',')[0]"}
+    # The cluster's default class has been filled in by now. A class that the author wrote has a field manager.
+    - name: named
+      expression: >-
+        has(object.spec.storageClassName) && dyn(object).metadata.?managedFields.orValue([]).all(entry,
+          entry.?fieldsV1[?'f:spec'][?'f:storageClassName'].hasValue() || !entry.?fieldsV1[?'f:spec'].hasValue())
   mutations:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          variables.first == '' || has(object.spec.storageClassName) || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'].hasValue()
+          variables.first == '' || variables.named || object.metadata.?annotations[?'volume.beta.kubernetes.io/storage-class'].hasValue()
           ? [] : [JSONPatch{op: 'add', path: '/spec/storageClassName', value: variables.first}]

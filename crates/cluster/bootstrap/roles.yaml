@@ -22,6 +22,8 @@ aggregationRule:
     - matchLabels: {tenantry.dev/aggregate-to-viewer: "true"}
     - matchLabels: {tenantry.dev/aggregate-to-editor: "true"}
     - matchLabels: {tenantry.dev/aggregate-to-admin: "true"}
+    # Charts often bind Kubernetes' own `view`, and only someone who has its rights can.
+    - matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -35,6 +35,17 @@ impl Cluster {
         Ok(None)
     }
 
+    /// Where Tenantry's mutating policies and their bindings are, if they are installed.
+    pub(crate) async fn mutation_paths(&self) -> Result<Vec<String>, Error> {
+        let kinds = ["MutatingAdmissionPolicyBinding", "MutatingAdmissionPolicy"];
+        let lists = self
+            .mutation()
+            .await?
+            .into_iter()
+            .flat_map(|version| kinds.map(|kind| path(&format!("{ADMISSION}/{version}"), kind, None)));
+        Ok(lists.flat_map(|list| MUTATIONS.map(|name| format!("{list}/{name}"))).collect())
+    }
+
     pub async fn pins(&self, settings: &config::Cluster) -> Result<Pins, Error> {
         let nodes = self.list(&Collection::Nodes, None).await?;
         let pools: BTreeSet<_> = nodes.iter().map(|node| node.label(settings.pool_label())).collect();
@@ -49,31 +60,23 @@ impl Cluster {
                 .await?;
         }
         let applied = tokio::time::Instant::now();
-        let mut optional = vec![rbac_path("ClusterRoleBinding", OPERATIONS)];
-        if let Some(version) = self.mutation().await? {
-            let kinds = ["MutatingAdmissionPolicyBinding", "MutatingAdmissionPolicy"]
-                .map(|kind| path(&format!("{ADMISSION}/{version}"), kind, None));
-            optional.extend(kinds.iter().flat_map(|kind| MUTATIONS.map(|name| format!("{kind}/{name}"))));
-        }
-        for path in optional.iter().filter(|path| !objects.iter().any(|object| path_of(object) == **path)) {
-            match self.call(Method::DELETE, path, None).await {
+        let optional = self.mutation_paths().await?.into_iter().chain([rbac_path("ClusterRoleBinding", OPERATIONS)]);
+        for path in optional.filter(|path| !objects.iter().any(|object| path_of(object) == *path)) {
+            match self.call(Method::DELETE, &path, None).await {
                 Ok(_) | Err(Error::NotFound(_)) => {}
                 Err(error) => return Err(error),
             }
         }
-        let own_rules =
-            objects.iter().filter(|object| object.name().ends_with("-rules")).map(|role| items(&role["rules"]));
-        let mut needed = 0;
-        for (role, rules) in MemberRole::ALL.into_iter().rev().zip(own_rules) {
-            needed += rules.len();
+        for role in MemberRole::ALL.map(MemberRole::object_name) {
+            let own = objects
+                .iter()
+                .filter(|object| object.name() == format!("{role}-rules"))
+                .flat_map(|own| items(&own["rules"]));
             let has_rules = async || {
-                Ok(items(
-                    &self.call(Method::GET, &rbac_path("ClusterRole", &role.object_name()), None).await?.body["rules"],
-                )
-                .len()
-                    >= needed)
+                let stored = self.call(Method::GET, &rbac_path("ClusterRole", &role), None).await?.body;
+                Ok(own.clone().all(|rule| items(&stored["rules"]).contains(rule)))
             };
-            until(has_rules, &format!("the controller manager to give {} its rules", role.object_name())).await?;
+            until(has_rules, &format!("the controller manager to give {role} its rules")).await?;
         }
         // The API server takes up new policies about once a second, and nothing shows when it has.
         tokio::time::sleep_until(applied + POLICY_DELAY).await;

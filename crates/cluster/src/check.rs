@@ -138,6 +138,10 @@ impl Cluster {
                 missing.insert(format!("{}{}", policy.name(), if is_mutating { " (mutating)" } else { "" }));
             }
         }
+        for path in self.mutation_paths().await?.iter().filter(|_| !matches!(pins, Pins::Mutated(_))) {
+            missing
+                .extend(self.find(path).await?.map(|left| format!("{} (mutating, and no longer wanted)", left.name())));
+        }
         let fine = match pins {
             Pins::Mutated(_) => "installed; pods are pinned to their pool",
             Pins::Refused => "installed; a pod that doesn't select its pool is refused",

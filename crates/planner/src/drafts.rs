@@ -84,7 +84,13 @@ fn quota(candidate: &Candidate) -> Value {
             [resource.into(), format!("requests.{resource}")].map(|key: String| &quota["spec"]["hard"][key])
         });
         let given = given.filter_map(|amount| amount.as_str()?.parse::<Quantity>().ok()).min();
-        let suggested = used.get(resource).percent(PEAK_PERCENT).up_to(least).max(least);
+        // A pod that requests nothing will get the default request once the fences are enforced.
+        let floor = if is_extended(resource) {
+            least
+        } else {
+            Quantity::from_millis(least.millis() * (used.get(PODS).millis() / 1000))
+        };
+        let suggested = used.get(resource).max(floor).percent(PEAK_PERCENT).up_to(least).max(least);
         given.unwrap_or(suggested).max(used.get(resource)).spell(resource)
     };
     let mut quota: Value = least.into_iter().map(|(resource, least)| (resource, size(resource, least))).collect();

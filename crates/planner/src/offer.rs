@@ -27,7 +27,10 @@ pub(crate) fn apply(supply: &mut Supply, PoolSettings { headroom, max_nodes, ove
     });
     let fixed = Compute { cpu: headroom.cpu.clone(), memory: headroom.memory.clone() };
     let fixed = [CPU, MEMORY].into_iter().filter_map(|name| Some((name, fixed.get(name)?))).collect();
-    let share = supply.allocatable.map(|name, amount| whole(name, amount.percent(headroom.percent)));
+    let share = supply.allocatable.map(|name, amount| {
+        let share = whole(name, amount.percent(headroom.percent));
+        if name == MEMORY { share.up_to(Quantity::MEBI) } else { share }
+    });
     supply.headroom = stretched(largest).max(&share).max(&fixed);
 }
 

@@ -53,7 +53,13 @@ impl Situation {
                     "The volume claims of {} go with it. Their data is lost unless the volume's reclaim policy is Retain.",
                     key.name
                 )),
-                (Kind::StorageClass, Action::Replace) => {
+                (Kind::ResourceQuota, Action::Create) => {
+ let Some(place) = key.place() else { continue };
+ let others = self.inside(&place, Kind::RoleBinding);
+ let strong = others.filter(|(_, binding)| matches!(binding["roleRef"]["name"].as_str(), Some("admin" | "edit" | "cluster-admin")));
+ warnings.extend(strong.map(|(key, _)| format!("Whoever {key} binds can remove the network fence. Delete that binding.")));
+ }
+ (Kind::StorageClass, Action::Replace) => {
                     warnings.push(format!("Volumes that {key} has already made keep their old settings."));
                 }
                 _ => {}
@@ -82,6 +88,8 @@ impl Situation {
             let names = if names.is_empty() { String::new() } else { format!(" It binds {}.", names.join(", ")) };
             if !planned.wanted.contains_key(key) {
                 warnings.push(format!("{key} stays beside Tenantry's objects.{names}{owner}"));
+            } else if key.kind == Kind::ServiceAccount {
+                warnings.push(format!("{key} is taken over, and whatever uses it gets the role admin.{owner}"));
             } else if !owner.is_empty() {
                 warnings.push(format!("{key} is taken over.{owner} That may change it back, or delete it."));
             }

@@ -31,9 +31,12 @@ impl Tx {
     }
 
     /// Asks for a review of the tenants that claim these namespaces and classes, and of those that only observe `busy`.
+    /// A new tenant's is put off a little, because its changes are its own delivery.
     pub async fn ask_reviews(&mut self, changed: &BTreeSet<ObjectKey>, busy: &BTreeSet<ObjectKey>) -> Result<()> {
         sqlx::query!(
-            "INSERT INTO reviews AS r SELECT DISTINCT t.name, now() FROM tenants t JOIN claims c ON c.tenant_id = t.id JOIN (
+            "INSERT INTO reviews AS r
+            SELECT DISTINCT t.name, now() + CASE WHEN t.applied_revision IS NULL THEN interval '2 seconds' ELSE '0' END
+            FROM tenants t JOIN claims c ON c.tenant_id = t.id JOIN (
                 SELECT * FROM jsonb_to_recordset($1) AS changed (cluster text, kind text, name text)
                 UNION SELECT cluster, kind, name
                 FROM jsonb_to_recordset($2) AS busy (cluster text, kind text, name text) JOIN mirror_objects USING (cluster, kind, name)

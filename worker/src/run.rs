@@ -22,7 +22,8 @@ pub async fn run(worker: Arc<Worker>, id: Uuid) {
         Ok(None) => return,
         Err(error) => return tracing::warn!(operation = %id, %error, "an operation can't start yet"),
     };
-    let span = tracing::info_span!("operation", otel.kind = "consumer", operation = %id, tenant = %run.tenant.name, trace_id = tracing::field::Empty);
+    let (tenant, trace_id) = (&*run.tenant.name, tracing::field::Empty);
+    let span = tracing::info_span!("operation", otel.kind = "consumer", operation = %id, tenant, trace_id);
     telemetry::continue_trace(&span, run.record.traceparent.as_deref());
     let calls = Calls::new(&worker, Some((run.lease, asked)));
     let concluded = async {

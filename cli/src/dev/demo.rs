@@ -5,19 +5,19 @@ use console::style;
 use domain::document;
 
 use super::files::quote_path;
-use crate::terminal::{Session, say};
+use crate::terminal::{Terminal, say};
 
 const PAYMENT: &str = include_str!("../../../examples/payment.yaml");
 
 /// Asks for three tenants of 20 CPU and 40Gi, through the API, from a pool that holds 39 CPU and 78Gi.
 pub async fn run(url: &str, token: &str) -> Result<()> {
-    let session = Session::to(url, token)?;
+    let terminal = Terminal::to(url, token)?;
     for name in ["payment", "checkout", "ledger"] {
         say!("\n{}", style(format!("Onboarding {name}: 20 CPU and 40Gi from the pool general")).bold());
-        session.apply_one(&document::one_yaml(PAYMENT.replace("payment", name).as_bytes())?).await;
+        terminal.apply_one(&document::one_yaml(PAYMENT.replace("payment", name).as_bytes())?).await;
     }
     say!("\n{}", style("The pools").bold());
-    session.pools(None).await
+    terminal.pools(None).await
 }
 
 pub fn next_steps(dir: &Path, url: &str) -> String {

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::client::{Refused, send};
 use super::follow::Terms;
-use super::{Ending, Session, is_attended, views};
+use super::{Ending, Terminal, is_attended, views};
 
 const LARGEST_FILE: usize = 64 << 20;
 const MOST_TENANTS: usize = 10_000;
@@ -25,12 +25,12 @@ pub struct Apply {
 }
 
 impl Apply {
-    pub async fn run(&self, session: &Session) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
         let documents = read(&self.file).with_context(|| format!("in {}", self.file.display()))?;
         let mut worst = Ending::Done;
         // What looks faulty goes to the API first, which knows all that is wrong with it.
         for (index, document) in documents.iter().enumerate().filter(|(_, document)| !looks_right(document)) {
-            if let Err(error) = send::<Operation>(self.terms.on(session.request_for(document), true)).await {
+            if let Err(error) = send::<Operation>(self.terms.on(terminal.request_for(document), true)).await {
                 worst = report(document, index, error)?;
             }
         }
@@ -40,16 +40,16 @@ impl Apply {
         let mut operations = Vec::new();
         for (index, document) in documents.iter().enumerate() {
             // What is destructive needs an approval anyway, so a pipeline isn't asked.
-            match session.submit(session.request_for(document), &self.terms, is_attended()).await {
+            match terminal.submit(terminal.request_for(document), &self.terms, is_attended()).await {
                 Ok(operation) => operations.push(operation),
                 Err(error) => worst = report(document, index, error)?,
             }
         }
-        session.emit_operations(operations, documents.len() == 1).map(|ending| ending.max(worst))
+        terminal.emit_operations(operations, documents.len() == 1).map(|ending| ending.max(worst))
     }
 }
 
-impl Session {
+impl Terminal {
     /// Applies one tenant, and tells how that went.
     pub async fn apply_one(&self, document: &Value) {
         if let Err(error) = self.submit(self.request_for(document), &Terms::PLAIN, false).await {

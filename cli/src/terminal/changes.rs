@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::client::send;
 use super::follow::{PATIENCE, Terms};
-use super::{Ending, Session, confirm, plan, views};
+use super::{Ending, Terminal, confirm, plan, views};
 
 #[derive(clap::Args)]
 pub struct Delete {
@@ -26,14 +26,14 @@ pub struct Delete {
 }
 
 impl Delete {
-    pub async fn run(&self, session: &Session) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
         let delete =
-            |path: &[&str]| session.client.request(Method::DELETE, &[&["tenants", &self.tenant], path].concat());
+            |path: &[&str]| terminal.client.request(Method::DELETE, &[&["tenants", &self.tenant], path].concat());
         let request = match &self.namespace {
             Some(namespace) => delete(&["namespaces", namespace]).query(&[("cluster", &self.cluster)]),
             None => delete(&[]).query(&[("release", self.release)]),
         };
-        session.change(request, &self.terms).await
+        terminal.change(request, &self.terms).await
     }
 }
 
@@ -47,9 +47,9 @@ pub struct Rollback {
 }
 
 impl Rollback {
-    pub async fn run(&self, session: &Session) -> Result<Ending> {
-        let request = session.client.request(Method::POST, &["tenants", &self.tenant, "rollback"]);
-        session.change(request.json(&json!({"revision": self.revision})), &self.terms).await
+    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
+        let request = terminal.client.request(Method::POST, &["tenants", &self.tenant, "rollback"]);
+        terminal.change(request.json(&json!({"revision": self.revision})), &self.terms).await
     }
 }
 
@@ -69,14 +69,14 @@ pub struct Offboard {
 }
 
 impl Offboard {
-    pub async fn run(&self, session: &Session) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
         let kind = if self.group { MemberKind::Group } else { MemberKind::User }.to_string();
-        let request = || session.client.request(Method::DELETE, &["members", &kind, &self.name]);
+        let request = || terminal.client.request(Method::DELETE, &["members", &kind, &self.name]);
         let mut operations = send::<Page<Operation>>(request().query(&[("dryRun", true)])).await?.items;
-        operations.iter().for_each(|operation| session.tell(plan::view(operation)));
-        session.tell(format_args!("{kind} {} is in {}.", self.name, views::count(operations.len(), "tenant")));
+        operations.iter().for_each(|operation| terminal.tell(plan::view(operation)));
+        terminal.tell(format_args!("{kind} {} is in {}.", self.name, views::count(operations.len(), "tenant")));
         if operations.is_empty() && !self.group {
-            session.tell("If that is a group's name, add --group.");
+            terminal.tell("If that is a group's name, add --group.");
         }
         if !self.dry_run && !operations.is_empty() {
             if !self.yes {
@@ -84,10 +84,10 @@ impl Offboard {
             }
             operations.clear();
             for operation in send::<Page<Operation>>(request()).await?.items {
-                operations.push(session.follow(operation, PATIENCE).await?);
+                operations.push(terminal.follow(operation, PATIENCE).await?);
             }
         }
-        session.emit_operations(operations, false)
+        terminal.emit_operations(operations, false)
     }
 }
 
@@ -116,15 +116,15 @@ struct Remedied {
 }
 
 impl Drift {
-    pub async fn run(&self, session: &Session) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
         let (verb, Remedied { tenant, terms }) = match (&self.remedy, &self.tenant) {
             (Some(Remedy::Repair(remedied)), _) => ("repair", remedied),
             (Some(Remedy::Accept(remedied)), _) => ("accept", remedied),
             (None, tenant) => {
                 let path = tenant.as_ref().map_or(vec!["drift"], |tenant| vec!["tenants", tenant, "drift"]);
-                return session.show(&session.client.list(&path, &()).await?, views::drift).map(|()| Ending::Done);
+                return terminal.show(&terminal.client.list(&path, &()).await?, views::drift).map(|()| Ending::Done);
             }
         };
-        session.change(session.client.request(Method::POST, &["tenants", tenant, "drift", verb]), terms).await
+        terminal.change(terminal.client.request(Method::POST, &["tenants", tenant, "drift", verb]), terms).await
     }
 }

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::client::send;
 use super::follow::{PATIENCE, Terms};
-use super::{Ending, Session, confirm, is_attended, plan, views};
+use super::{Ending, Terminal, confirm, is_attended, plan, views};
 
 #[derive(clap::Args)]
 pub struct Approve {
@@ -30,10 +30,10 @@ pub struct Approve {
 }
 
 impl Approve {
-    pub async fn run(&self, session: &Session) -> Result<Ending> {
-        let operations = self.chosen(session).await?;
+    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
+        let operations = self.chosen(terminal).await?;
         for operation in &operations {
-            session.tell(format_args!(
+            terminal.tell(format_args!(
                 "{} asks, in {}:\n{}",
                 views::plain(&operation.requested_by),
                 operation.id,
@@ -52,7 +52,7 @@ impl Approve {
             let approval =
                 Approval { digest: self.digest.clone().unwrap_or(plan.digest), comment: self.comment.clone() };
             match send(
-                session.client.request(Method::POST, &["operations", &id.to_string(), "approve"]).json(&approval),
+                terminal.client.request(Method::POST, &["operations", &id.to_string(), "approve"]).json(&approval),
             )
             .await
             {
@@ -65,13 +65,13 @@ impl Approve {
         }
         let mut followed = Vec::new();
         for operation in approved {
-            followed.push(session.follow(operation, PATIENCE).await?);
+            followed.push(terminal.follow(operation, PATIENCE).await?);
         }
-        session.emit_operations(followed, self.ids.len() == 1).map(|ending| ending.max(worst))
+        terminal.emit_operations(followed, self.ids.len() == 1).map(|ending| ending.max(worst))
     }
 
-    async fn chosen(&self, session: &Session) -> Result<Vec<Operation>> {
-        let (client, mut chosen) = (&session.client, Vec::new());
+    async fn chosen(&self, terminal: &Terminal) -> Result<Vec<Operation>> {
+        let (client, mut chosen) = (&terminal.client, Vec::new());
         for id in &self.ids {
             chosen.push(client.get(&["operations", &id.to_string()]).await?);
         }
@@ -100,10 +100,10 @@ pub struct Stop {
 }
 
 impl Stop {
-    pub async fn run(&self, session: &Session, verb: &str) -> Result<Ending> {
-        let request = session.client.request(Method::POST, &["operations", &self.id.to_string(), verb]);
+    pub async fn run(&self, terminal: &Terminal, verb: &str) -> Result<Ending> {
+        let request = terminal.client.request(Method::POST, &["operations", &self.id.to_string(), verb]);
         let operation: Operation = send(request.json(&json!({"comment": self.comment}))).await?;
-        session.show(&operation, |one| format!("{}: {} {}.", one.tenant, one.kind, one.state)).map(|()| Ending::Done)
+        terminal.show(&operation, |one| format!("{}: {} {}.", one.tenant, one.kind, one.state)).map(|()| Ending::Done)
     }
 }
 
@@ -116,9 +116,9 @@ pub struct Retry {
 }
 
 impl Retry {
-    pub async fn run(&self, session: &Session) -> Result<Ending> {
-        session
-            .change(session.client.request(Method::POST, &["operations", &self.id.to_string(), "retry"]), &self.terms)
+    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
+        terminal
+            .change(terminal.client.request(Method::POST, &["operations", &self.id.to_string(), "retry"]), &self.terms)
             .await
     }
 }

@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use reqwest::{Method, RequestBuilder};
 
 use super::client::send;
-use super::{Ending, Session, confirm, is_attended, plan, views};
+use super::{Ending, Terminal, confirm, is_attended, plan, views};
 
 #[derive(Clone, clap::Args)]
 pub struct Terms {
@@ -40,7 +40,7 @@ impl Terms {
     }
 }
 
-impl Session {
+impl Terminal {
     /// Answers with the operation as it was last seen. If `asks`, a destructive plan is confirmed before it is sent.
     pub async fn submit(&self, request: RequestBuilder, terms: &Terms, asks: bool) -> Result<Operation> {
         let mut shown = None;

@@ -107,41 +107,41 @@ impl From<Ending> for ExitCode {
 impl Command {
     pub async fn run(self) -> Result<Ending> {
         match self {
-            Self::Apply(args) => args.own.run(&args.session()?).await,
-            Self::Get(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
-            Self::Describe(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
-            Self::Pools(args) => args.session()?.pools(args.own.cluster.as_ref()).await.map(|()| Ending::Done),
-            Self::WhatIf(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
-            Self::Report(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
-            Self::Import(args) => args.own.run(&args.session()?).await.map(|()| Ending::Done),
-            Self::Delete(args) => args.own.run(&args.session()?).await,
-            Self::Rollback(args) => args.own.run(&args.session()?).await,
-            Self::Offboard(args) => args.own.run(&args.session()?).await,
-            Self::Drift(args) => args.own.run(&args.session()?).await,
-            Self::Rollout(args) => args.own.run(&args.session()?).await,
-            Self::Approve(args) => args.own.run(&args.session()?).await,
-            Self::Reject(args) => args.own.run(&args.session()?, "reject").await,
-            Self::Cancel(args) => args.own.run(&args.session()?, "cancel").await,
-            Self::Retry(args) => args.own.run(&args.session()?).await,
+            Self::Apply(args) => args.own.run(&args.terminal()?).await,
+            Self::Get(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
+            Self::Describe(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
+            Self::Pools(args) => args.terminal()?.pools(args.own.cluster.as_ref()).await.map(|()| Ending::Done),
+            Self::WhatIf(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
+            Self::Report(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
+            Self::Import(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
+            Self::Delete(args) => args.own.run(&args.terminal()?).await,
+            Self::Rollback(args) => args.own.run(&args.terminal()?).await,
+            Self::Offboard(args) => args.own.run(&args.terminal()?).await,
+            Self::Drift(args) => args.own.run(&args.terminal()?).await,
+            Self::Rollout(args) => args.own.run(&args.terminal()?).await,
+            Self::Approve(args) => args.own.run(&args.terminal()?).await,
+            Self::Reject(args) => args.own.run(&args.terminal()?, "reject").await,
+            Self::Cancel(args) => args.own.run(&args.terminal()?, "cancel").await,
+            Self::Retry(args) => args.own.run(&args.terminal()?).await,
         }
     }
 }
 
 impl<T: clap::Args> With<T> {
-    fn session(&self) -> Result<Session> {
+    fn terminal(&self) -> Result<Terminal> {
         let (Some(url), Ok(token)) = (&self.url, std::env::var("TENANTRY_TOKEN")) else {
             bail!("set TENANTRY_URL and TENANTRY_TOKEN; for a sandbox, `source .tenantry/env` does");
         };
-        Ok(Session { output: self.output, ..Session::to(url, &token)? })
+        Ok(Terminal { output: self.output, ..Terminal::to(url, &token)? })
     }
 }
 
-pub struct Session {
+pub struct Terminal {
     client: Client,
     output: Option<Format>,
 }
 
-impl Session {
+impl Terminal {
     pub fn to(url: &str, token: &str) -> Result<Self> {
         Ok(Self { client: Client::new(url, token)?, output: None })
     }

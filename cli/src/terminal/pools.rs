@@ -3,7 +3,7 @@ use console::style;
 use domain::*;
 use serde::Serialize;
 
-use super::{Session, views};
+use super::{Terminal, views};
 
 const WIDTH: i128 = 30;
 
@@ -26,12 +26,12 @@ pub struct WhatIf {
 }
 
 impl WhatIf {
-    pub async fn run(&self, session: &Session) -> Result<()> {
-        let cluster = session.client.cluster_or_default(self.cluster.as_ref()).await?;
+    pub async fn run(&self, terminal: &Terminal) -> Result<()> {
+        let cluster = terminal.client.cluster_or_default(self.cluster.as_ref()).await?;
         let request =
-            session.client.request(reqwest::Method::GET, &["clusters", &cluster, "pools", &self.pool, "what-if"]);
+            terminal.client.request(reqwest::Method::GET, &["clusters", &cluster, "pools", &self.pool, "what-if"]);
         let pool = super::client::send(request.query(&[("nodes", self.nodes)])).await?;
-        session.show(&Located { cluster, pool }, view)
+        terminal.show(&Located { cluster, pool }, view)
     }
 }
 
@@ -42,7 +42,7 @@ struct Located {
     pool: Pool,
 }
 
-impl Session {
+impl Terminal {
     pub async fn pools(&self, only: Option<&ClusterName>) -> Result<()> {
         let clusters = match only {
             Some(name) => vec![name.clone()],

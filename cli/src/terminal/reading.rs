@@ -8,7 +8,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::client::send;
-use super::{Format, Session, say, views, yaml_stream};
+use super::{Format, Terminal, say, views, yaml_stream};
 
 /// Which tenants.
 #[derive(clap::Args, Serialize)]
@@ -49,33 +49,33 @@ pub struct Get {
 }
 
 impl Get {
-    pub async fn run(&self, session: &Session) -> Result<()> {
-        let (client, name) = (&session.client, self.name.as_deref());
+    pub async fn run(&self, terminal: &Terminal) -> Result<()> {
+        let (client, name) = (&terminal.client, self.name.as_deref());
         let tenant = || name.with_context(|| format!("name the tenant: tenantry get {} TENANT", self.what));
         match (self.what.as_str(), name) {
             ("tenants" | "tenant", None) => {
-                session.show(&client.list(&["tenants"], &self.selection).await?, views::tenants)
+                terminal.show(&client.list(&["tenants"], &self.selection).await?, views::tenants)
             }
             ("operations" | "operation", Some(id)) if id.parse::<Uuid>().is_ok() => {
-                session.show(&client.get(&["operations", id]).await?, views::operation)
+                terminal.show(&client.get(&["operations", id]).await?, views::operation)
             }
             ("operations" | "operation", _) => {
                 let filter = [("tenant", name), ("state", self.state.as_deref())];
-                session.show(&client.list(&["operations"], &filter).await?, views::operations)
+                terminal.show(&client.list(&["operations"], &filter).await?, views::operations)
             }
-            ("pools", None) => session.pools(None).await,
-            ("drift", None) => session.show(&client.list(&["drift"], &()).await?, views::drift),
-            ("events", _) => session.show(&client.list(&["events"], &[("tenant", name)]).await?, views::events),
+            ("pools", None) => terminal.pools(None).await,
+            ("drift", None) => terminal.show(&client.list(&["drift"], &()).await?, views::drift),
+            ("events", _) => terminal.show(&client.list(&["events"], &[("tenant", name)]).await?, views::events),
             ("revisions", _) => {
-                session.show(&client.list(&["tenants", tenant()?, "revisions"], &()).await?, views::revisions)
+                terminal.show(&client.list(&["tenants", tenant()?, "revisions"], &()).await?, views::revisions)
             }
-            ("resources", _) => documents::<Value>(session, &client.get(&["tenants", tenant()?, "resources"]).await?),
+            ("resources", _) => documents::<Value>(terminal, &client.get(&["tenants", tenant()?, "resources"]).await?),
             (list @ ("clusters" | "blueprints" | "storage-profiles"), None) => {
-                documents::<Value>(session, &client.list(&[list], &()).await?)
+                documents::<Value>(terminal, &client.list(&[list], &()).await?)
             }
             ("tenants" | "tenant", Some(name)) | (name, None) => {
                 let tenant: Tenant = client.get(&["tenants", name]).await?;
-                session.show(&tenant, |tenant| views::tenants(&vec![tenant.clone()].into()))
+                terminal.show(&tenant, |tenant| views::tenants(&vec![tenant.clone()].into()))
             }
             (other, Some(_)) => bail!("there are no `{other}` to get; see tenantry get --help"),
         }
@@ -83,9 +83,9 @@ impl Get {
 }
 
 /// By default, a stream of YAML documents.
-fn documents<T: Serialize>(session: &Session, list: &Page<T>) -> Result<()> {
+fn documents<T: Serialize>(terminal: &Terminal, list: &Page<T>) -> Result<()> {
     let text = yaml_stream(&list.items)?;
-    session.show(list, |_| text)
+    terminal.show(list, |_| text)
 }
 
 #[derive(clap::Args)]
@@ -96,16 +96,16 @@ pub struct Describe {
 }
 
 impl Describe {
-    pub async fn run(&self, session: &Session) -> Result<()> {
-        let (client, name) = (&session.client, self.words.last().map_or("", String::as_str));
+    pub async fn run(&self, terminal: &Terminal) -> Result<()> {
+        let (client, name) = (&terminal.client, self.words.last().map_or("", String::as_str));
         if name.parse::<Uuid>().is_ok() {
-            return session.show(&client.get(&["operations", name]).await?, views::operation);
+            return terminal.show(&client.get(&["operations", name]).await?, views::operation);
         }
         let tenant = client.get(&["tenants", name]).await?;
         let drift = client.get(&["tenants", name, "drift"]).await?;
         let recent =
             send(client.request(Method::GET, &["operations"]).query(&[("tenant", name), ("limit", "5")])).await?;
-        session.show(&tenant, |tenant| views::tenant(tenant, &drift, &recent))
+        terminal.show(&tenant, |tenant| views::tenant(tenant, &drift, &recent))
     }
 }
 
@@ -132,14 +132,14 @@ pub struct Import {
 
 impl Import {
     /// Prints what `apply` reads, in either format.
-    pub async fn run(&self, session: &Session) -> Result<()> {
-        let client = &session.client;
+    pub async fn run(&self, terminal: &Terminal) -> Result<()> {
+        let client = &terminal.client;
         let cluster = client.cluster_or_default(self.cluster.as_ref()).await?;
         let drafts: Page<TenantSpec> =
             send(client.request(Method::GET, &["clusters", &cluster, "drafts"]).query(self)).await?;
         let namespaces: usize = drafts.items.iter().map(|draft| draft.namespaces.len()).sum();
-        match session.output {
-            Some(Format::Json) => session.emit(&drafts.items)?,
+        match terminal.output {
+            Some(Format::Json) => terminal.emit(&drafts.items)?,
             _ => say!("{}", yaml_stream(&drafts.items)?),
         }
         eprintln!(

@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde::Serialize;
 
 use super::client::{answer, send};
-use super::{Session, say, views};
+use super::{Terminal, say, views};
 
 #[derive(clap::Args)]
 pub struct Report {
@@ -44,11 +44,11 @@ struct Period {
 }
 
 impl Report {
-    pub async fn run(&self, session: &Session) -> Result<()> {
-        let usage = |period| session.client.request(Method::GET, &["reports", "usage"]).query(period);
+    pub async fn run(&self, terminal: &Terminal) -> Result<()> {
+        let usage = |period| terminal.client.request(Method::GET, &["reports", "usage"]).query(period);
         match &self.which {
             Which::Sizing { days } => {
-                session.show(&session.client.list(&["reports", "sizing"], &[("days", days)]).await?, sizing)
+                terminal.show(&terminal.client.list(&["reports", "sizing"], &[("days", days)]).await?, sizing)
             }
             Which::Usage(period) if period.csv => {
                 say!(
@@ -57,7 +57,7 @@ impl Report {
                 );
                 Ok(())
             }
-            Which::Usage(period) => session.show(&send(usage(period)).await?, consumption),
+            Which::Usage(period) => terminal.show(&send(usage(period)).await?, consumption),
         }
     }
 }

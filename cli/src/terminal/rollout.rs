@@ -9,7 +9,7 @@ use reqwest::Method;
 use super::client::send;
 use super::follow::{Terms, ending};
 use super::reading::Selection;
-use super::{Ending, Session, confirm, is_attended, plan, views};
+use super::{Ending, Terminal, confirm, is_attended, plan, views};
 
 #[derive(clap::Args)]
 pub struct Rollout {
@@ -28,18 +28,18 @@ pub struct Rollout {
 }
 
 impl Rollout {
-    pub async fn run(&self, session: &Session) -> Result<Ending> {
-        let tenants = self.chosen(session).await?;
+    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
+        let tenants = self.chosen(terminal).await?;
         let plans =
-            stream::iter(&tenants).map(async |tenant| (tenant, self.ask(session, tenant, true).await)).buffered(8);
+            stream::iter(&tenants).map(async |tenant| (tenant, self.ask(terminal, tenant, true).await)).buffered(8);
         let mut due: Vec<_> = plans.collect().await;
         due.retain(|(_, planned)| {
             !planned.as_ref().is_ok_and(|planned| planned.plan.changes.is_empty() && planned.revision.is_some())
         });
         for (_, planned) in &due {
-            session.tell(planned.as_ref().map_or_else(|error| format!("{error:#}"), plan::view));
+            terminal.tell(planned.as_ref().map_or_else(|error| format!("{error:#}"), plan::view));
         }
-        session.tell(format_args!(
+        terminal.tell(format_args!(
             "{} of {} would change.",
             due.iter().filter(|(_, planned)| planned.is_ok()).count(),
             views::count(tenants.len(), "tenant")
@@ -47,22 +47,22 @@ impl Rollout {
         if self.terms.dry_run || due.is_empty() {
             let refused = if due.iter().any(|(_, planned)| planned.is_err()) { Ending::Failed } else { Ending::Done };
             let planned = due.into_iter().filter_map(|(_, planned)| planned.ok()).collect();
-            return session.emit_operations(planned, false).map(|ending| ending.max(refused));
+            return terminal.emit_operations(planned, false).map(|ending| ending.max(refused));
         }
         if !self.terms.yes
             && (is_attended() || due.iter().any(|(_, planned)| planned.as_ref().is_ok_and(plan::is_destructive)))
         {
             confirm("Roll out?")?;
         }
-        self.apply(session, &due.into_iter().map(|(tenant, _)| tenant).collect::<Vec<_>>()).await
+        self.apply(terminal, &due.into_iter().map(|(tenant, _)| tenant).collect::<Vec<_>>()).await
     }
 
-    async fn apply(&self, session: &Session, due: &[&Tenant]) -> Result<Ending> {
+    async fn apply(&self, terminal: &Terminal, due: &[&Tenant]) -> Result<Ending> {
         let (mut operations, mut worst, mut left) = (Vec::new(), Ending::Done, due.len());
         for batch in due.chunks(self.batch_size.get()) {
-            for asked in join_all(batch.iter().map(|tenant| self.ask(session, tenant, false))).await {
+            for asked in join_all(batch.iter().map(|tenant| self.ask(terminal, tenant, false))).await {
                 match asked {
-                    Ok(operation) => operations.push(session.follow(operation, self.terms.timeout).await?),
+                    Ok(operation) => operations.push(terminal.follow(operation, self.terms.timeout).await?),
                     Err(error) => {
                         eprintln!("{error:#}");
                         worst = Ending::Failed;
@@ -71,19 +71,19 @@ impl Rollout {
             }
             left -= batch.len();
             if worst == Ending::Failed || operations.iter().any(|operation| ending(operation) == Ending::Failed) {
-                session.tell(format_args!(
+                terminal.tell(format_args!(
                     "Stopped at the first failure, with {} not started.",
                     views::count(left, "tenant")
                 ));
                 break;
             }
         }
-        session.emit_operations(operations, false).map(|ending| ending.max(worst))
+        terminal.emit_operations(operations, false).map(|ending| ending.max(worst))
     }
 
     /// A rollout would cancel a request that awaits approval, or repeat one that failed, so it leaves such tenants out.
-    async fn chosen(&self, session: &Session) -> Result<Vec<Tenant>> {
-        let mut tenants = session.client.list::<Tenant>(&["tenants"], &self.selection).await?.items;
+    async fn chosen(&self, terminal: &Terminal) -> Result<Vec<Tenant>> {
+        let mut tenants = terminal.client.list::<Tenant>(&["tenants"], &self.selection).await?.items;
         if let Some(missing) = self.tenants.iter().find(|name| !tenants.iter().any(|tenant| tenant.name == **name)) {
             anyhow::bail!("there is no tenant {missing}");
         }
@@ -103,13 +103,13 @@ impl Rollout {
             } else {
                 "it has failed; name it to include it"
             };
-            session.tell(format_args!("{} is left out: {why}.", tenant.name));
+            terminal.tell(format_args!("{} is left out: {why}.", tenant.name));
         }
         Ok(tenants)
     }
 
-    async fn ask(&self, session: &Session, tenant: &Tenant, dry_run: bool) -> Result<Operation> {
-        let request = session.client.request(Method::POST, &["tenants", &tenant.name, "rollout"]);
+    async fn ask(&self, terminal: &Terminal, tenant: &Tenant, dry_run: bool) -> Result<Operation> {
+        let request = terminal.client.request(Method::POST, &["tenants", &tenant.name, "rollout"]);
         let request = request.header("If-Match", etag(tenant.id, tenant.revision));
         send(self.terms.on(request, dry_run)).await.with_context(|| tenant.name.clone())
     }

@@ -148,3 +148,23 @@ fn bindings(settings: &config::Cluster) -> impl Iterator<Item = Value> {
         .map(|group| binding(OPERATIONS, "cluster-admin", json!({"apiGroup": RBAC, "kind": "Group", "name": group})));
     [binding(WORKER_ACCOUNT, WORKER_ACCOUNT, worker)].into_iter().chain(operations)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn several_pools_and_no_mutation_need_a_choice() {
+        assert!(Pins::choose(None, None, 2).is_err_and(|why| why.contains("`pinning`")));
+        assert!(Pins::choose(Some(Pinning::Mutate), None, 1).is_err());
+        assert_eq!(Pins::choose(None, None, 1), Ok(Pins::Unneeded));
+        assert_eq!(Pins::choose(None, Some("v1"), 2), Ok(Pins::Mutated("v1")));
+        assert_eq!(Pins::choose(Some(Pinning::Warn), None, 2), Ok(Pins::Warned));
+    }
+
+    #[test]
+    fn the_observer_looks_for_exactly_the_policies_that_are_installed() {
+        let specs = read(include_str!("../bootstrap/validating.yaml")).unwrap();
+        assert_eq!(specs[0].as_object().unwrap().keys().collect::<Vec<_>>(), POLICIES);
+    }
+}

@@ -104,9 +104,15 @@ impl<T: DeserializeOwned> Reader<T> {
             ("integer", number) => {
                 let least = schema["minimum"].as_i64().unwrap_or(0);
                 let most = schema["maximum"].as_i64().unwrap_or(i32::MAX.into());
-                if !number.as_i64().is_some_and(|number| (least..=most).contains(&number)) {
-                    return Err(format!("must be a whole number from {least} to {most}"));
-                }
+                // Forms and spreadsheets write 8080 as "8080" or 8080.0.
+                let text = number.as_str().map_or_else(|| number.to_string(), Into::into);
+                let whole = text
+                    .strip_suffix(".0")
+                    .unwrap_or(&text)
+                    .parse::<i64>()
+                    .ok()
+                    .filter(|whole| (least..=most).contains(whole));
+                *number = whole.ok_or_else(|| format!("must be a whole number from {least} to {most}"))?.into();
             }
             ("boolean", Value::Bool(_)) | ("amount", _) => {}
             ("string", Value::Number(_) | Value::Bool(_)) => {

@@ -85,12 +85,12 @@ async fn connect(database: &Database) -> Result<PgPool> {
     // A pool hides why it can't connect behind a timeout, so one connection is tried by itself first.
     sqlx::PgConnection::connect(&database.url).await?.close().await?;
     // A process that freezes in a transaction must not keep its locks. Compiling a query costs more than any of these.
-    let session = "SET idle_in_transaction_session_timeout = '10s'; SET jit = off; SET client_min_messages = warning";
+    let settings = "SET idle_in_transaction_session_timeout = '10s'; SET jit = off; SET client_min_messages = warning";
     let options = PgPoolOptions::new()
         .max_connections(database.connections)
         .acquire_timeout(Duration::from_secs(10))
         .after_connect(move |connection, _| {
-            Box::pin(async move { sqlx::raw_sql(session).execute(connection).await.map(drop) })
+            Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
         });
     Ok(options.connect_lazy(&database.url)?)
 }

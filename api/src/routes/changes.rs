@@ -91,7 +91,13 @@ struct Rollback {
 }
 
 /// Go back to an earlier revision
-#[utoipa::path(operation_id = "rollbackTenant", tag = "tenants", params(TenantPath, ChangeQuery, ChangeHeaders), request_body = Rollback, responses(Submitted))]
+#[utoipa::path(
+    operation_id = "rollbackTenant",
+    tag = "tenants",
+    params(TenantPath, ChangeQuery, ChangeHeaders),
+    request_body = Rollback,
+    responses(Submitted),
+)]
 #[post("/v1/tenants/{tenant}/rollback")]
 async fn rollback(change: Change, path: Path<TenantPath>, body: Document) -> Answer<Submitted> {
     change.submit(path.name(), Ask::Rollback(body.parse::<Rollback>()?.revision)).await
@@ -110,7 +116,13 @@ async fn rollout(change: Change, path: Path<TenantPath>) -> Answer<Submitted> {
 }
 
 /// Add a namespace
-#[utoipa::path(operation_id = "addNamespace", tag = "namespaces", params(TenantPath, ChangeQuery, ChangeHeaders), request_body = NamespaceSpec, responses(Submitted))]
+#[utoipa::path(
+    operation_id = "addNamespace",
+    tag = "namespaces",
+    params(TenantPath, ChangeQuery, ChangeHeaders),
+    request_body = NamespaceSpec,
+    responses(Submitted),
+)]
 #[post("/v1/tenants/{tenant}/namespaces")]
 async fn add_namespace(change: Change, path: Path<TenantPath>, body: Document) -> Answer<Submitted> {
     change.submit(path.name(), Ask::AddNamespace(body.value()?)).await
@@ -135,7 +147,12 @@ impl NamespacePath {
 #[utoipa::path(
     operation_id = "patchNamespace",
     tag = "namespaces",
-    params(NamespacePath, ("cluster" = Option<ClusterName>, Query, description = "Where the name is ambiguous."), ChangeQuery, ChangeHeaders),
+    params(
+        NamespacePath,
+        ("cluster" = Option<ClusterName>, Query, description = "Where the name is ambiguous."),
+        ChangeQuery,
+        ChangeHeaders,
+    ),
     request_body(content = MergePatch, content_type = "application/merge-patch+json"),
     responses(Submitted),
 )]
@@ -149,7 +166,12 @@ async fn amend_namespace(mut change: Change, path: Path<NamespacePath>, body: Do
 #[utoipa::path(
     operation_id = "deleteNamespace",
     tag = "namespaces",
-    params(NamespacePath, ("cluster" = Option<ClusterName>, Query, description = "Where the name is ambiguous."), ChangeQuery, ChangeHeaders),
+    params(
+        NamespacePath,
+        ("cluster" = Option<ClusterName>, Query, description = "Where the name is ambiguous."),
+        ChangeQuery,
+        ChangeHeaders,
+    ),
     responses(Submitted),
 )]
 #[delete("/v1/tenants/{tenant}/namespaces/{namespace}")]
@@ -186,7 +208,13 @@ struct Membership {
 }
 
 /// Add a member, or change their role
-#[utoipa::path(operation_id = "putMember", tag = "members", params(TenantPath, MemberPath, ChangeQuery, ChangeHeaders), request_body = Membership, responses(Submitted))]
+#[utoipa::path(
+    operation_id = "putMember",
+    tag = "members",
+    params(TenantPath, MemberPath, ChangeQuery, ChangeHeaders),
+    request_body = Membership,
+    responses(Submitted),
+)]
 #[put("/v1/tenants/{tenant}/members/{kind}/{name}")]
 async fn set_member(
     change: Change,

@@ -26,7 +26,12 @@ async fn all(caller: Who, intake: Service, paging: Query<Paging>) -> Answer<Json
 }
 
 /// List a tenant's drift
-#[utoipa::path(operation_id = "getDrift", tag = "drift", params(TenantPath), responses((status = 200, description = "All of it.", body = Page<Drift>)))]
+#[utoipa::path(
+    operation_id = "getDrift",
+    tag = "drift",
+    params(TenantPath),
+    responses((status = 200, description = "All of it.", body = Page<Drift>)),
+)]
 #[get("/v1/tenants/{tenant}/drift")]
 async fn of_tenant(caller: Who, intake: Service, path: Path<TenantPath>) -> Answer<Json<Page<Drift>>> {
     let tenant = path.read(&intake, &caller).await?;

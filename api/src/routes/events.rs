@@ -42,7 +42,13 @@ struct Filter {
     operation_id = "listEvents",
     tag = "events",
     params(Filter, Paging),
-    responses((status = 200, description = "The events.", content((Page<Event> = "application/json"), (String = "text/event-stream")))),
+    responses(
+        (
+            status = 200,
+            description = "The events.",
+            content((Page<Event> = "application/json"), (String = "text/event-stream")),
+        ),
+    ),
 )]
 #[get("/v1/events")]
 async fn list(

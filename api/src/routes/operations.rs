@@ -74,7 +74,12 @@ async fn list(
 }
 
 /// Read an operation
-#[utoipa::path(operation_id = "getOperation", tag = "operations", params(OperationPath, WaitQuery), responses((status = 200, description = "The operation.", body = Operation)))]
+#[utoipa::path(
+    operation_id = "getOperation",
+    tag = "operations",
+    params(OperationPath, WaitQuery),
+    responses((status = 200, description = "The operation.", body = Operation)),
+)]
 #[get("/v1/operations/{id}")]
 async fn read(
     caller: Who,

@@ -33,7 +33,12 @@ impl ClusterPath {
 }
 
 /// List clusters
-#[utoipa::path(operation_id = "listClusters", tag = "platform", params(Paging), responses((status = 200, description = "By name.", body = Page<ClusterStatus>)))]
+#[utoipa::path(
+    operation_id = "listClusters",
+    tag = "platform",
+    params(Paging),
+    responses((status = 200, description = "By name.", body = Page<ClusterStatus>)),
+)]
 #[get("/v1/clusters")]
 async fn clusters(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<ClusterStatus>>> {
     let observations = intake.store.observations().await?;
@@ -54,7 +59,12 @@ async fn clusters(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Cl
 }
 
 /// List a cluster's pools
-#[utoipa::path(operation_id = "listPools", tag = "platform", params(ClusterPath, Paging), responses((status = 200, description = "By name.", body = Page<Pool>)))]
+#[utoipa::path(
+    operation_id = "listPools",
+    tag = "platform",
+    params(ClusterPath, Paging),
+    responses((status = 200, description = "By name.", body = Page<Pool>)),
+)]
 #[get("/v1/clusters/{cluster}/pools")]
 async fn pools(intake: Service, path: Path<ClusterPath>, paging: Query<Paging>) -> Answer<Json<Page<Pool>>> {
     let cluster = path.known(&intake)?;
@@ -107,7 +117,12 @@ fn named<'a, T: Clone + 'a>(
 }
 
 /// List blueprints
-#[utoipa::path(operation_id = "listBlueprints", tag = "platform", params(Paging), responses((status = 200, description = "By name.", body = Page<Named<Blueprint>>)))]
+#[utoipa::path(
+    operation_id = "listBlueprints",
+    tag = "platform",
+    params(Paging),
+    responses((status = 200, description = "By name.", body = Page<Named<Blueprint>>)),
+)]
 #[get("/v1/blueprints")]
 async fn blueprints(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Named<Blueprint>>>> {
     named(&intake.config.blueprints, &paging)
@@ -126,14 +141,22 @@ async fn storage_profiles(intake: Service, paging: Query<Paging>) -> Answer<Json
 }
 
 /// Say who the caller is
-#[utoipa::path(operation_id = "getMe", tag = "platform", responses((status = 200, description = "The caller.", body = Caller)))]
+#[utoipa::path(
+    operation_id = "getMe",
+    tag = "platform",
+    responses((status = 200, description = "The caller.", body = Caller)),
+)]
 #[get("/v1/me")]
 async fn me(caller: Who) -> Json<Caller> {
     Json(caller.into_inner())
 }
 
 /// Say that the process is up
-#[utoipa::path(operation_id = "getHealth", tag = "health", responses((status = 200, description = "It is up.", body = String)))]
+#[utoipa::path(
+    operation_id = "getHealth",
+    tag = "health",
+    responses((status = 200, description = "It is up.", body = String)),
+)]
 #[get("/healthz")]
 async fn health() -> &'static str {
     "ok\n"
@@ -143,7 +166,10 @@ async fn health() -> &'static str {
 #[utoipa::path(
     operation_id = "getReadiness",
     tag = "health",
-    responses((status = 200, description = "It does.", body = String), (status = 503, description = "It doesn't.", body = Problem, content_type = "application/problem+json")),
+    responses(
+        (status = 200, description = "It does.", body = String),
+        (status = 503, description = "It doesn't.", body = Problem, content_type = "application/problem+json"),
+    ),
 )]
 #[get("/readyz")]
 async fn readiness(intake: Service) -> Answer<&'static str> {

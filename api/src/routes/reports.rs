@@ -38,7 +38,12 @@ struct Hypothesis {
 }
 
 /// Show a pool with more or fewer nodes
-#[utoipa::path(operation_id = "getWhatIf", tag = "reports", params(PoolPath, Hypothesis), responses((status = 200, description = "The pool as it would be.", body = Pool)))]
+#[utoipa::path(
+    operation_id = "getWhatIf",
+    tag = "reports",
+    params(PoolPath, Hypothesis),
+    responses((status = 200, description = "The pool as it would be.", body = Pool)),
+)]
 #[get("/v1/clusters/{cluster}/pools/{pool}/what-if")]
 async fn what_if(intake: Service, path: Path<PoolPath>, query: Query<Hypothesis>) -> Answer<Json<Pool>> {
     let PoolPath { cluster, pool } = path.into_inner();
@@ -54,7 +59,12 @@ struct Window {
 }
 
 /// List each namespace's quota beside its peak
-#[utoipa::path(operation_id = "listSizing", tag = "reports", params(Window, Paging), responses((status = 200, description = "By cluster and name.", body = Page<Sizing>)))]
+#[utoipa::path(
+    operation_id = "listSizing",
+    tag = "reports",
+    params(Window, Paging),
+    responses((status = 200, description = "By cluster and name.", body = Page<Sizing>)),
+)]
 #[get("/v1/reports/sizing")]
 async fn sizing(
     caller: Who,
@@ -94,7 +104,13 @@ enum Format {
     operation_id = "listUsage",
     tag = "reports",
     params(Period),
-    responses((status = 200, description = "All the rows.", content((Page<Consumption> = "application/json"), (String = "text/csv")))),
+    responses(
+        (
+            status = 200,
+            description = "All the rows.",
+            content((Page<Consumption> = "application/json"), (String = "text/csv")),
+        ),
+    ),
 )]
 #[get("/v1/reports/usage")]
 async fn usage(caller: Who, intake: Service, period: Query<Period>) -> Answer<HttpResponse> {

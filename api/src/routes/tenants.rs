@@ -37,7 +37,12 @@ struct Filter {
 }
 
 /// List tenants
-#[utoipa::path(operation_id = "listTenants", tag = "tenants", params(Filter, Paging), responses((status = 200, description = "By name.", body = Page<Tenant>)))]
+#[utoipa::path(
+    operation_id = "listTenants",
+    tag = "tenants",
+    params(Filter, Paging),
+    responses((status = 200, description = "By name.", body = Page<Tenant>)),
+)]
 #[get("/v1/tenants")]
 async fn list(
     caller: Who,
@@ -79,7 +84,14 @@ async fn list(
     operation_id = "getTenant",
     tag = "tenants",
     params(TenantPath),
-    responses((status = 200, description = "The tenant.", body = Tenant, headers(("ETag" = String, description = "For `If-Match`")))),
+    responses(
+        (
+            status = 200,
+            description = "The tenant.",
+            body = Tenant,
+            headers(("ETag" = String, description = "For `If-Match`")),
+        ),
+    ),
 )]
 #[get("/v1/tenants/{tenant}")]
 async fn read(caller: Who, intake: Service, path: Path<TenantPath>) -> Answer<HttpResponse> {
@@ -104,7 +116,9 @@ struct Manifest(Value);
     operation_id = "listResources",
     tag = "tenants",
     params(TenantPath, InCluster),
-    responses((status = 200, description = "All of them as rendered, in the order of applying.", body = Page<Manifest>)),
+    responses(
+        (status = 200, description = "All of them as rendered, in the order of applying.", body = Page<Manifest>),
+    ),
 )]
 #[get("/v1/tenants/{tenant}/resources")]
 async fn resources(

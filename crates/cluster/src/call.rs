@@ -47,7 +47,11 @@ impl Cluster {
     #[tracing::instrument(
         name = "kubernetes",
         skip_all,
-        fields(otel.name = %format_args!("{method} {}", path.split('?').next().unwrap_or(path)), otel.kind = "client", http.response.status_code = Empty),
+        fields(
+            otel.name = %format_args!("{method} {}", path.split('?').next().unwrap_or(path)),
+            otel.kind = "client",
+            http.response.status_code = Empty,
+        ),
     )]
     pub(crate) async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Answer, Error> {
         let path = format!("{path}{}timeout={}s", if path.contains('?') { '&' } else { '?' }, CALL_TIMEOUT.as_secs());

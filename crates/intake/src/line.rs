@@ -58,7 +58,8 @@ pub(crate) async fn end(
     (operation.finished_at, operation.expires_at, operation.waiting_for) = (Some(Utc::now()), None, None);
     let Operation { kind, revision, error, comment, requested_by, approved_by, .. } = &record.operation;
     let data = json!({
-        "kind": kind, "revision": revision, "error": error, "comment": comment, "requestedBy": requested_by, "approvedBy": approved_by,
+        "kind": kind, "revision": revision, "error": error, "comment": comment,
+        "requestedBy": requested_by, "approvedBy": approved_by,
     });
     tx.operation_event(state, actor, &record, data);
     tx.save(&record).await?;

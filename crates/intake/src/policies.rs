@@ -107,7 +107,15 @@ fn input(
     granted: &Resources,
 ) -> Value {
     let target = tenant.target_of(record).unwrap_or(tenant.target());
-    let namespace = |(spec, grant): (&NamespaceSpec, &Grant)| json!({"name": spec.name, "env": spec.env, "cluster": grant.place.cluster, "pool": grant.pool, "quota": numbers(&grant.amounts)});
+    let namespace = |(spec, grant): (&NamespaceSpec, &Grant)| {
+        json!({
+            "name": spec.name,
+            "env": spec.env,
+            "cluster": grant.place.cluster,
+            "pool": grant.pool,
+            "quota": numbers(&grant.amounts),
+        })
+    };
     let pool = |(key, balance): (&PoolKey, &Balance)| {
         json!({
             "cluster": key.cluster,

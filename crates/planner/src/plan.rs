@@ -44,7 +44,8 @@ impl fmt::Display for Obstacle {
         match self {
             Self::Foreign(key) if key.kind == Kind::Namespace => write!(
                 f,
-                "{key} exists in cluster {} and isn't this tenant's; choose another name or, if no tenant has it, set `adopt: true`",
+                "{key} exists in cluster {} and isn't this tenant's; choose another name or, \
+                 if no tenant has it, set `adopt: true`",
                 key.cluster
             ),
             Self::Foreign(key) => write!(f, "{key} exists in cluster {} and isn't this tenant's", key.cluster),

@@ -40,32 +40,37 @@ impl Situation {
                 warnings.extend(identities(binding).intersection(leavers).map(keeps));
             }
         }
-        for change in &planned.changes {
-            let key = &change.key;
-            let moves = change.fields.iter().any(|field| field.path == pointer("/metadata/labels", labels::POOL));
-            match (key.kind, change.action) {
-                (Kind::Namespace, _) if change.adopts => warnings.extend(self.adoption(change, planned)),
-                (Kind::Namespace, Action::Update) if moves && !change.overwrites => warnings.push(format!(
-                    "Pods that run in {} stay on their nodes, and count against the old pool until they are replaced. New pods go to the new pool; one that selects the old pool is refused.",
-                    key.name
-                )),
-                (Kind::Namespace, Action::Delete) if !change.volume_claims.is_empty() => warnings.push(format!(
-                    "The volume claims of {} go with it. Their data is lost unless the volume's reclaim policy is Retain.",
-                    key.name
-                )),
-                (Kind::ResourceQuota, Action::Create) => {
- let Some(place) = key.place() else { continue };
- let others = self.inside(&place, Kind::RoleBinding);
- let strong = others.filter(|(_, binding)| matches!(binding["roleRef"]["name"].as_str(), Some("admin" | "edit" | "cluster-admin")));
- warnings.extend(strong.map(|(key, _)| format!("Whoever {key} binds can remove the network fence. Delete that binding.")));
- }
- (Kind::StorageClass, Action::Replace) => {
-                    warnings.push(format!("Volumes that {key} has already made keep their old settings."));
-                }
-                _ => {}
-            }
-        }
+        warnings.extend(planned.changes.iter().flat_map(|change| self.consequences(change, planned)));
         warnings
+    }
+
+    fn consequences(&self, change: &Change, planned: &Planned) -> Vec<String> {
+        let (key, name) = (&change.key, &change.key.name);
+        let moves = || change.fields.iter().any(|field| field.path == pointer("/metadata/labels", labels::POOL));
+        match (key.kind, change.action, key.place()) {
+            (Kind::Namespace, ..) if change.adopts => self.adoption(change, planned),
+            (Kind::Namespace, Action::Update, _) if moves() && !change.overwrites => vec![format!(
+                "Pods that run in {name} stay on their nodes, and count against the old pool until they are replaced. \
+                 New pods go to the new pool; one that selects the old pool is refused."
+            )],
+            (Kind::Namespace, Action::Delete, _) if !change.volume_claims.is_empty() => vec![format!(
+                "The volume claims of {name} go with it. Their data is lost \
+                 unless the volume's reclaim policy is Retain."
+            )],
+            (Kind::ResourceQuota, Action::Create, Some(place)) => {
+                let is_strong = |role: &Value| ["admin", "edit", "cluster-admin"].iter().any(|strong| role == strong);
+                let strong = self
+                    .inside(&place, Kind::RoleBinding)
+                    .filter(|(_, binding)| is_strong(&binding["roleRef"]["name"]));
+                strong
+                    .map(|(key, _)| format!("Whoever {key} binds can remove the network fence. Delete that binding."))
+                    .collect()
+            }
+            (Kind::StorageClass, Action::Replace, _) => {
+                vec![format!("Volumes that {key} has already made keep their old settings.")]
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn adoption(&self, change: &Change, planned: &Planned) -> Vec<String> {

@@ -15,6 +15,10 @@ impl Renderer<'_> {
             let role = json!({"apiGroup": RBAC, "kind": "ClusterRole", "name": role.object_name()});
             self.object(place.key_of(Kind::RoleBinding, name), json!({"roleRef": role, "subjects": subjects}))
         };
+        let subject = |Identity { kind, name }| {
+            let prefix = self.inputs.clusters[&place.cluster].prefixes.of(kind);
+            json!({"apiGroup": RBAC, "kind": kind, "name": format!("{prefix}{name}")})
+        };
         let deployer = json!({"kind": "ServiceAccount", "name": DEPLOYER, "namespace": place.namespace});
         let mut objects = vec![
             self.object(place.key_of(Kind::ServiceAccount, DEPLOYER), json!({})),
@@ -24,7 +28,6 @@ impl Renderer<'_> {
             let holders = self.spec.members.iter().chain(&spec.members).filter(|member| member.role == role);
             let holders: BTreeSet<_> = holders.map(Member::identity).collect();
             if !holders.is_empty() {
-                let subject = |Identity { kind, name }| json!({"apiGroup": RBAC, "kind": kind, "name": format!("{}{name}", self.inputs.clusters[&place.cluster].prefixes.of(kind))});
                 objects.push(binding(role.object_name(), role, holders.into_iter().map(subject).collect()));
             }
         }

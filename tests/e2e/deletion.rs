@@ -111,10 +111,13 @@ async fn a_release_leaves_everything_but_tenantrys_labels_and_can_be_adopted_aga
     eventually(["0", "1"], async || [app.cpu("reserved").await, app.cpu("unmanaged").await]).await;
 
     let back = unprotected("a", 4).with_namespace(json!({"adopt": true, "fences": "enforce"}));
-    eventually(false, async || {
-        app.admin.post("/v1/tenants?dryRun=true", &back).await.is(200).mentions(r#""before":"enforce""#)
-    })
-    .await;
+    // A plan made before the mirror has seen each object lose its labels would rightly go back for approval.
+    let marked = "SELECT count(*) FROM mirror_objects WHERE body #>> '{metadata,labels,tenantry.dev/tenant}' = $1";
+    let still_marked = async || {
+        let count = sqlx::query_scalar::<_, i64>(marked).bind(format!("{}-a", app.prefix));
+        count.fetch_one(&mut app.database().await).await.unwrap()
+    };
+    eventually(0, still_marked).await;
     app.approve(app.admin.create(&back).await).await;
     assert_eq!([app.cpu("reserved").await, app.cpu("unmanaged").await], ["4", "0"]);
 }

@@ -21,6 +21,9 @@ use utoipa_swagger_ui::SwaggerUi;
 pub use auth::KeyError;
 pub use openapi::document;
 
+/// Longer than clients and proxies keep an idle connection, so that none is closed just as it is used again.
+const KEEP_ALIVE: std::time::Duration = std::time::Duration::from_secs(120);
+
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
     #[error(transparent)]
@@ -57,5 +60,12 @@ pub async fn serve(
             .wrap(from_fn(auth::guard))
             .wrap(TracingLogger::default())
     };
-    Ok(HttpServer::new(app).tcp_nodelay(true).shutdown_signal(stop).shutdown_timeout(5).listen(listener)?.run().await?)
+    Ok(HttpServer::new(app)
+        .tcp_nodelay(true)
+        .keep_alive(KEEP_ALIVE)
+        .shutdown_signal(stop)
+        .shutdown_timeout(5)
+        .listen(listener)?
+        .run()
+        .await?)
 }

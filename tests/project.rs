@@ -42,9 +42,11 @@ fn imports_point_down() {
         ("planner", "domain"),
         ("store", "domain"),
         ("cluster", "domain"),
-        ("intake", "domain planner store telemetry"),
-        ("api", "domain intake store telemetry"),
-        ("worker", "cluster domain intake planner store telemetry"),
+        ("integrations", "domain telemetry"),
+        ("opentofu", "domain"),
+        ("intake", "domain integrations planner store telemetry"),
+        ("api", "domain intake integrations store telemetry"),
+        ("worker", "cluster domain intake integrations opentofu planner store telemetry"),
     ]);
     let does_io = ["tokio", "sqlx", "kube", "reqwest", "actix-web"];
     let metadata = Command::new(env!("CARGO"))

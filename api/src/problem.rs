@@ -60,6 +60,7 @@ impl ResponseError for Refusal {
         match self.0.code {
             Code::Unauthenticated => response.insert_header((header::WWW_AUTHENTICATE, "Bearer")),
             Code::Unavailable => response.insert_header((header::RETRY_AFTER, 5)),
+            Code::RateLimited => response.insert_header((header::RETRY_AFTER, 1)),
             _ => &mut response,
         };
         let mut body = json!(self.0);

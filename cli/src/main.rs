@@ -1,7 +1,9 @@
 //! The one binary: wiring and commands.
 
 mod clusters;
+mod completions;
 mod dev;
+mod integration;
 mod serve;
 mod settings;
 mod terminal;
@@ -33,6 +35,14 @@ enum Command {
     /// Prepare clusters for tenants
     #[command(subcommand)]
     Cluster(clusters::Command),
+    /// Work with the configuration
+    #[command(subcommand)]
+    Config(settings::Command),
+    /// Work with the ticket systems
+    #[command(subcommand)]
+    Integration(integration::Command),
+    /// Print the script that completes commands in a shell
+    Completions(completions::Completions),
     #[command(flatten)]
     Terminal(terminal::Command),
 }
@@ -60,6 +70,9 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Worker(config) => serve::worker_process(config.load()?).await?,
         Command::Migrate(config) => store::migrate(&config.load()?.database).await?,
         Command::Cluster(command) => command.run().await?,
+        Command::Config(command) => command.run().await?,
+        Command::Integration(command) => return command.run().await,
+        Command::Completions(completions) => completions.print(<Command as clap::CommandFactory>::command()),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -39,3 +39,12 @@ pub fn load(file: &Path, variable: impl Fn(&str) -> Option<String>) -> Result<Co
     config.anchor(file.parent().unwrap_or(file));
     Ok(config)
 }
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub async fn run(self) -> Result<()> {
+        match self {}
+    }
+}

@@ -72,9 +72,9 @@ pub fn outside(what: &str, found: Option<PathBuf>) -> Option<PathBuf> {
 
 /// A program on PATH, or one that `.ci/run` has installed.
 pub fn tool(name: &str) -> Option<PathBuf> {
-    let installed =
-        ["helm", "analyser"].map(|folder| Path::new(ROOT).join("target/tools").join(folder).join("bin").join(name));
-    outside(name, installed.into_iter().find(|path| path.exists()).or_else(|| which::which(name).ok()))
+    let folders = std::fs::read_dir(Path::new(ROOT).join("target/tools")).into_iter().flatten().flatten();
+    let mut installed = folders.map(|folder| folder.path().join("bin").join(name));
+    outside(name, installed.find(|path| path.exists()).or_else(|| which::which(name).ok()))
 }
 
 pub async fn shared() -> &'static Shared {

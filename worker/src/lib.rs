@@ -3,12 +3,15 @@
 mod calls;
 mod chores;
 mod execution;
+mod gauges;
 mod jobs;
 mod observer;
 mod probes;
 mod read_back;
 mod rehearsal;
 mod run;
+mod tickets;
+mod webhooks;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -60,6 +63,9 @@ impl Worker {
         }
         background.spawn(chores::keep_house(worker.clone()));
         background.spawn(chores::review(worker.clone()));
+        background.spawn(gauges::measure(worker.clone()));
+        background.spawn(tickets::follow(worker.clone()));
+        background.spawn(webhooks::deliver(worker.clone()));
         jobs::consume(worker.clone(), stop).await;
         background.shutdown().await;
         if let Err(error) = worker.intake.store.stop_observing(token).await {

@@ -1,10 +1,14 @@
+mod addons;
 mod changes;
 mod drift;
 mod events;
+mod export;
+mod integrations;
 mod operations;
 mod platform;
 mod reports;
 mod tenants;
+mod webhooks;
 
 use actix_web::web;
 use domain::{Caller, Problem, Tenant, TenantName};
@@ -27,6 +31,10 @@ pub fn all(config: &mut ServiceConfig) {
         events::routes,
         platform::routes,
         reports::routes,
+        addons::routes,
+        export::routes,
+        integrations::routes,
+        webhooks::routes,
     ] {
         routes(config);
     }

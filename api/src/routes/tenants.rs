@@ -95,7 +95,7 @@ async fn list(
 )]
 #[get("/v1/tenants/{tenant}")]
 async fn read(caller: Who, intake: Service, path: Path<TenantPath>) -> Answer<HttpResponse> {
-    let tenant = path.read(&intake, &caller).await?;
+    let tenant = intake.status(&caller, &path.tenant).await?;
     Ok(HttpResponse::Ok().insert_header(ETag(EntityTag::new_strong(etag(tenant.id, tenant.revision)))).json(tenant))
 }
 

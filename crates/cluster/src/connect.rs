@@ -51,6 +51,10 @@ impl Credentials {
 }
 
 impl Cluster {
+    pub fn server(&self) -> String {
+        self.config.cluster_url.to_string().trim_end_matches('/').into()
+    }
+
     pub(crate) async fn client(&self) -> Result<kube::Client, Error> {
         let mut known = self.client.lock().await;
         if let Some(client) = &*known {

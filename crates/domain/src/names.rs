@@ -171,6 +171,15 @@ name! {
     Host, "*.shop.example.com", host
 }
 
+name! {
+    /// A ticket system's name in the configuration: a DNS label.
+    IntegrationName, "jira", |text| dns_label(text, 63)
+}
+name! {
+    /// The name of an add-on, or of its type: a DNS label of at most 40 characters.
+    AddonName, "orders-db", |text| dns_label(text, 40)
+}
+
 impl Host {
     /// Whether each name that `narrow` stands for is one of `wide`'s.
     pub fn covers(wide: &str, narrow: &str) -> bool {

@@ -133,5 +133,7 @@ pub struct NodesNeeded {
 pub struct Observation {
     /// The oldest sign of life among its watches.
     pub time: Timestamp,
+    /// Where the observer reaches it, unless that is from inside.
+    pub server: Option<String>,
     pub missing_policies: Vec<String>,
 }

@@ -43,6 +43,7 @@ pub enum Code {
     Conflict,
     PreconditionFailed,
     TooLarge,
+    RateLimited,
     Invalid,
     PolicyDenied,
     Internal,
@@ -65,6 +66,7 @@ impl Problem {
             Code::PreconditionFailed => 412,
             Code::TooLarge => 413,
             Code::Invalid | Code::PolicyDenied => 422,
+            Code::RateLimited => 429,
             Code::Internal => 500,
             Code::Unavailable => 503,
         };

@@ -209,6 +209,8 @@ fn check_named(name: &str, value: &Value) -> Result<(), String> {
         MemberName,
         ClassName,
         Host,
+        IntegrationName,
+        AddonName,
         Cpu,
         Size,
         Count,

@@ -25,6 +25,9 @@ pub struct Tenant {
     pub namespaces: Vec<NamespaceStatus>,
     /// What enforcing would refuse in the namespaces whose fences are only observed.
     pub would_refuse: Vec<Finding>,
+    /// For each cluster that has been delivered to. Lists leave it out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub handover: Vec<Handover>,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
 }

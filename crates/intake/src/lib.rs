@@ -5,6 +5,7 @@ mod assess;
 mod books;
 mod decisions;
 mod drafts;
+pub mod export;
 mod growth;
 mod line;
 mod policies;
@@ -12,7 +13,9 @@ mod resolve;
 mod review;
 mod revoke;
 mod run;
+mod status;
 mod submit;
+pub mod tickets;
 mod wish;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ pub mod checklist;
 mod compare;
 pub mod drafts;
 mod drift;
+pub mod export;
 pub mod growth;
 mod inputs;
 pub mod offer;

@@ -15,6 +15,18 @@ struct Row<'a> {
 }
 
 impl Store {
+    /// The tenant's objects as they were last written. There are none before its first revision is whole.
+    pub async fn delivered(&self, tenant: &Tenant) -> Result<Objects> {
+        let objects = sqlx::query_scalar!(
+            r#"SELECT json_build_array(object_key(cluster, namespace, kind, name), body)
+                AS "pair!: Json<(ObjectKey, serde_json::Value)>"
+            FROM inventory WHERE tenant_id = $1 AND body IS NOT NULL AND $2"#,
+            tenant.id,
+            tenant.applied_revision.is_some()
+        );
+        Ok(crate::values(objects.fetch_all(&self.pool).await?))
+    }
+
     /// Stores how a tenant's inventory went from `before` to `after`, if the lease still holds.
     pub async fn record(
         &self,

@@ -5,6 +5,7 @@
 mod books;
 mod dossier;
 mod events;
+pub mod gauges;
 mod history;
 mod hosts;
 mod inventory;
@@ -14,6 +15,8 @@ mod operations;
 mod queue;
 mod reviews;
 mod tenants;
+pub mod tickets;
+pub mod webhooks;
 
 use std::time::Duration;
 

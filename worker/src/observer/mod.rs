@@ -60,6 +60,7 @@ struct Observer<'a> {
     intake: &'a Intake,
     name: &'a ClusterName,
     token: Uuid,
+    server: Option<String>,
     started: Instant,
     watches: BTreeMap<Collection, Watch>,
     machines: Machines<'a>,
@@ -78,6 +79,7 @@ impl<'a> Observer<'a> {
             intake,
             name,
             token,
+            server: None,
             started: Instant::now(),
             watches: collections.map(|collection| (collection, Watch::default())).collect(),
             machines: Machines::new(name, &intake.config.clusters[name], &intake.store).await?,
@@ -89,6 +91,7 @@ impl<'a> Observer<'a> {
     /// Goes on until the database fails or the lease is lost.
     async fn follow(mut self, link: &Link) -> Result<(), store::Error> {
         let lifetime = (self.intake.config.capacity.max_age.0 / 4).min(Duration::from_mins(1));
+        self.server = self.intake.config.clusters[self.name].kubeconfig.as_ref().map(|_| link.cluster.server());
         let (sender, mut reports) = mpsc::channel(1000);
         let mut watchers = JoinSet::new();
         for collection in self.watches.keys() {
@@ -149,7 +152,11 @@ impl<'a> Observer<'a> {
         let oldest = heeded.map(|(_, watch)| watch.alive.as_ref().map(|(time, _)| *time)).min().flatten();
         self.machines.disregard(blind);
         let mut tx = self.intake.store.begin().await?;
-        let observation = oldest.map(|time| Observation { time, missing_policies: self.machines.missing_policies() });
+        let observation = oldest.map(|time| Observation {
+            time,
+            server: self.server.clone(),
+            missing_policies: self.machines.missing_policies(),
+        });
         tx.observe(self.name, self.token, observation).await?;
         let changed = self.pending.write(&mut tx).await?;
         if !self.progress.is_empty() {

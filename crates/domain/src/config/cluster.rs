@@ -14,6 +14,8 @@ pub struct Cluster {
     #[schema(value_type = Option<String>)]
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
+    /// The API server's address as tenants reach it, for their handover. By default that in `kubeconfig`.
+    pub api_server: Option<String>,
     /// Gives the pool label.
     pub platform: Option<Platform>,
     #[serde(rename = "poolLabel")]

@@ -3,7 +3,10 @@
 mod auth;
 mod catalogue;
 mod cluster;
+mod integration;
 mod pool;
+mod serving;
+mod webhooks;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,7 +19,10 @@ use wildmatch::WildMatch;
 pub use self::auth::*;
 pub use self::catalogue::*;
 pub use self::cluster::*;
+pub use self::integration::*;
 pub use self::pool::*;
+pub use self::serving::*;
+pub use self::webhooks::*;
 use crate::*;
 
 pub const SYSTEM_NAMESPACE: &str = "tenantry-system";
@@ -51,6 +57,14 @@ pub struct Config {
     pub capacity: Capacity,
     #[serde(default)]
     pub worker: Worker,
+    #[serde(default)]
+    pub api: Api,
+    #[serde(default)]
+    pub metrics: Metrics,
+    #[serde(default)]
+    pub webhooks: Webhooks,
+    #[serde(default)]
+    pub integrations: BTreeMap<IntegrationName, Integration>,
 }
 
 fn default_listen() -> String {
@@ -172,7 +186,9 @@ impl Config {
                 .chain(cluster.cluster_api.iter_mut().flat_map(|management| &mut management.kubeconfig))
         });
         let keys = self.auth.issuers.iter_mut().filter_map(|issuer| issuer.jwks_file.as_mut());
-        for path in kubeconfigs.chain(keys).chain(&mut self.policies) {
+        let integrations = self.integrations.values_mut().flat_map(Integration::paths);
+        let others = self.api.paths().chain(self.webhooks.paths()).chain(integrations);
+        for path in kubeconfigs.chain(keys).chain(&mut self.policies).chain(others) {
             *path = folder.join(&path);
         }
     }
@@ -189,6 +205,11 @@ impl Config {
             faults.add("/capacity/maxAge", "must be at least 5s");
         }
         self.auth.check(faults);
+        self.api.check(faults);
+        self.webhooks.check(faults);
+        for (name, integration) in &self.integrations {
+            integration.check(self, &pointer("/integrations", name), faults);
+        }
         for (name, cluster) in &self.clusters {
             cluster.check(&pointer("/clusters", name), faults);
         }

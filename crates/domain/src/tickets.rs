@@ -1,0 +1,1 @@
+//! Tickets that ask for changes.

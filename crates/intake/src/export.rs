@@ -1,0 +1,1 @@
+//! A tenant in the forms that other tools keep.

@@ -1,0 +1,1 @@
+//! What each ticket asked for, and what it has been told.

@@ -1,0 +1,5 @@
+use std::sync::Arc;
+
+use crate::Worker;
+
+pub async fn follow(_: Arc<Worker>) {}

@@ -87,6 +87,13 @@ impl<T: DeserializeOwned> Reader<T> {
     fn check(&self, value: &mut Value, schema: &Value, at: &str, faults: &mut Faults) -> Result<(), String> {
         let (name, schema) = self.follow(schema);
         match (type_of(schema), &mut *value) {
+            ("object", Value::Object(_))
+                if schema["properties"].is_null() && schema["additionalProperties"].is_null() =>
+            {
+                if value.to_string().contains("\\u0000") {
+                    return Err("can't contain a NUL character".into());
+                }
+            }
             ("object", Value::Object(fields)) => self.check_fields(fields, schema, at, faults),
             ("array", Value::Array(items)) => {
                 if let Some(most) = schema["maxItems"].as_u64().filter(|most| items.len() as u64 > *most) {

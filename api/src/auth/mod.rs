@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use actix_web::body::MessageBody;
 use actix_web::dev::{ServiceRequest, ServiceResponse};
+use actix_web::http::Method;
 use actix_web::http::header::{self, HeaderMap};
 use actix_web::middleware::Next;
 use actix_web::{HttpMessage, web};
@@ -23,19 +24,25 @@ pub struct Authenticator {
     issuers: BTreeMap<String, Arc<Issuer>>,
 }
 
-/// Lets nothing under `/v1` through without a caller.
+/// Lets nothing under `/v1` through without a caller, but for a ticket system's events, which their route authenticates.
 pub async fn guard(
     authenticator: web::Data<Authenticator>,
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse> {
-    if request.match_info().as_str().starts_with("/v1") {
+    if request.match_info().as_str().starts_with("/v1") && ticket_system(&request).is_none() {
         match authenticator.caller(request.headers()).await {
             Ok(caller) => drop(request.extensions_mut().insert(caller)),
             Err(refusal) => return Ok(request.error_response(refusal)),
         }
     }
     Ok(next.call(request).await?.map_into_boxed_body())
+}
+
+/// The name in `POST /v1/integrations/{name}/events`, if that is what is asked.
+fn ticket_system(request: &ServiceRequest) -> Option<&str> {
+    let name = request.match_info().as_str().strip_prefix("/v1/integrations/")?.strip_suffix("/events")?;
+    (request.method() == Method::POST && !name.is_empty() && !name.contains('/')).then_some(name)
 }
 
 fn unauthenticated(why: impl std::fmt::Display) -> Refusal {

@@ -21,7 +21,7 @@ pub(crate) struct NewEvent {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct EventCursor(i64, i64);
+pub struct EventCursor(pub(crate) i64, pub(crate) i64);
 
 impl std::str::FromStr for EventCursor {
     type Err = String;
@@ -73,7 +73,11 @@ impl Tx {
                 INSERT INTO events (type, actor, tenant_id, tenant, operation_id, data)
                 SELECT * FROM jsonb_to_recordset($1)
                     AS e (name text, actor text, tenant_id uuid, tenant text, operation_id uuid, data jsonb)
-                RETURNING type, operation_id
+                RETURNING txid, number, type, operation_id
+            ), subscribed AS (
+                INSERT INTO deliveries (webhook_id, txid, number)
+                SELECT w.id, txid, number FROM webhooks w
+                JOIN written ON w.enabled AND w.events && ARRAY[type, split_part(type, '.', 1) || '.*', '*']
             )
             SELECT FROM written, pg_notify('operations', operation_id::text)
             WHERE operation_id IS NOT NULL AND type NOT IN ('operation.requested', 'operation.started')",
@@ -90,11 +94,7 @@ impl Store {
     pub async fn events(&self, scope: Scope<'_>, filter: &EventFilter, limit: usize) -> Result<Vec<Event>> {
         let visible = visible(scope);
         let events = sqlx::query_scalar!(
-            r#"SELECT json_build_object(
-                'id', txid || '-' || number, 'type', type, 'time', time, 'actor', actor, 'tenant', tenant,
-                'operation', operation_id, 'data', data
-            ) AS "event!: Json<Event>"
-            FROM events e
+            r#"SELECT event_json(e) AS "event!: Json<Event>" FROM events e
             WHERE (txid, number) > ($1, $2) AND txid < (SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint)
                 AND ($3::text IS NULL OR tenant = $3)
                 AND ($4::text[] IS NULL OR (SELECT tags && $4 FROM tenants WHERE id = e.tenant_id))

@@ -33,6 +33,7 @@ pub use history::Grouping;
 pub use leases::{LEASE, Lease};
 pub use mirror::{Mirrored, Progress};
 pub use operations::{OperationFilter, Record};
+pub use queue::Queue;
 pub use reviews::Review;
 pub use tenants::TenantFilter;
 

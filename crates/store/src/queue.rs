@@ -1,32 +1,49 @@
-//! apalis's queue. A job is only an operation's id: a nudge, which may come twice.
+//! apalis's queue. A job is only an id: a nudge, which may come twice.
 
 use apalis::prelude::TaskBuilder;
 use apalis_postgres::{Config, PostgresStorage};
 use futures::{Stream, StreamExt};
-use sqlx::postgres::PgListener;
+use sqlx::postgres::{PgConnection, PgListener};
 use std::time::Duration;
 use uuid::Uuid;
 
 use crate::{Result, Store, Tx};
 
-const QUEUE: &str = "operations";
+#[derive(Clone, Copy, Debug)]
+pub enum Queue {
+    Operations,
+    Deliveries,
+}
 
-impl Tx {
-    pub async fn enqueue(&mut self, operations: &[Uuid]) -> Result<()> {
+impl Queue {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Operations => "operations",
+            Self::Deliveries => "deliveries",
+        }
+    }
+
+    async fn push(self, db: &mut PgConnection, ids: &[Uuid]) -> Result<()> {
         // apalis wakes no worker for a job that is due after its transaction began, so jobs are dated back.
         let due = chrono::Utc::now().timestamp().unsigned_abs() - 60;
         let job = |id: &Uuid| {
             TaskBuilder::new(format!("\"{id}\"").into_bytes()).run_at_timestamp(due).max_attempts(1).build()
         };
-        Ok(apalis_postgres::queries::push_tasks(&mut *self.db, QUEUE, operations.iter().map(job).collect()).await?)
+        Ok(apalis_postgres::queries::push_tasks(db, self.name(), ids.iter().map(job).collect()).await?)
+    }
+}
+
+impl Tx {
+    pub async fn enqueue(&mut self, operations: &[Uuid]) -> Result<()> {
+        Queue::Operations.push(&mut self.db, operations).await
     }
 }
 
 impl Store {
     /// Jobs are fetched one at a time, because a worker with jobs in its buffer sends no heartbeat.
-    pub fn queue(&self) -> PostgresStorage<Uuid> {
+    pub fn queue(&self, queue: Queue) -> PostgresStorage<Uuid> {
         let config = Config::default()
-            .queue(QUEUE)
+            .queue(queue.name())
             .batch_size(1)
             .heartbeat_interval(Duration::from_secs(1))
             .missed_heartbeats(3);
@@ -46,21 +63,20 @@ impl Store {
                 WHERE status IN ('Pending', 'Queued') AND job_type = $1 AND job = convert_to(to_json(first.id)::text, 'UTF8')
                     AND coalesce(lock_at > now() - interval '3 seconds', true)
             )"#,
-            QUEUE
+            Queue::Operations.name()
         );
-        let idle = idle.fetch_all(&self.pool).await?;
-        if !idle.is_empty() {
-            let mut tx = self.begin().await?;
-            tx.enqueue(&idle).await?;
-            tx.commit().await?;
-        }
-        Ok(())
+        self.push(Queue::Operations, &idle.fetch_all(&self.pool).await?).await
     }
 
-    /// Removes finished jobs, workers long gone, and idempotency keys that are over a day old.
+    pub(crate) async fn push(&self, queue: Queue, ids: &[Uuid]) -> Result<()> {
+        if ids.is_empty() { Ok(()) } else { queue.push(&mut *self.pool.acquire().await?, ids).await }
+    }
+
+    /// Removes finished jobs, workers long gone, deliveries untouched for 30 days, and idempotency keys that are over a day old.
     pub async fn prune(&self) -> Result<()> {
         sqlx::query!(
             "WITH jobs AS (DELETE FROM apalis.jobs WHERE status IN ('Done', 'Failed', 'Killed')),
+            log AS (DELETE FROM deliveries WHERE due_at < now() - interval '30 days'),
             workers AS (
                 DELETE FROM apalis.workers w
                 WHERE last_seen < now() - interval '1 hour' AND NOT EXISTS (SELECT FROM apalis.jobs WHERE lock_by = w.id)

@@ -1,18 +1,181 @@
-use std::path::PathBuf;
+//! A ticket system: how it is reached, who its people are, and what its tickets ask for.
 
-use serde::Deserialize;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use strum::Display;
 use utoipa::ToSchema;
 
+use super::{Period, is_safe_url};
+use crate::tickets::{Standing, template};
 use crate::*;
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Integration {
+    pub system: TicketSystem,
+    pub url: String,
+    /// With it the token is this user's password, and without it a bearer token.
+    pub user: Option<String>,
+    #[schema(value_type = String)]
+    pub token_file: PathBuf,
+    /// Each of its lines is a secret that a delivery may use.
+    #[schema(value_type = Option<String>)]
+    pub webhook_secret_file: Option<PathBuf>,
+    pub poll: Option<Poll>,
+    /// The issues are Jira Service Management's requests.
+    #[serde(default)]
+    pub service_desk: bool,
+    /// Comments are for agents only.
+    #[serde(default)]
+    pub internal_comments: bool,
+    pub people: People,
+    #[serde(default)]
+    pub approvals: TicketApprovals,
+    /// The name of a Jira transition or status, or the number of a ServiceNow state.
+    #[serde(default)]
+    pub states: BTreeMap<Standing, String>,
+    /// A ticket is read by the first that it matches.
+    pub requests: Vec<Mapping>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum TicketSystem {
+    JiraCloud,
+    JiraDataCenter,
+    Servicenow,
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+pub struct Poll {
+    /// JQL, or an encoded query.
+    pub query: String,
+    #[serde(default = "default_interval")]
+    pub every: Period,
+}
+
+fn default_interval() -> Period {
+    Period(Duration::from_mins(1))
+}
+
+/// From a ticket system's accounts to the names that tokens carry.
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct People {
+    pub accounts: BTreeMap<String, MemberName>,
+    /// Someone with an address in one of these domains goes by that address, in lower case.
+    pub email_domains: Vec<String>,
+    /// Anyone else goes by their account's name.
+    pub same_names: bool,
+    /// The ticket system's groups that count, and their names in tokens.
+    pub groups: BTreeMap<String, String>,
+    /// The accounts that may write a request in its reporter's name. `*` is anyone.
+    pub agents: Vec<String>,
+}
 
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Integration {}
+pub struct TicketApprovals {
+    /// Whose word on a ticket counts, by the names that tokens carry.
+    pub approvers: Vec<MemberName>,
+    /// Moving a Jira issue to this status approves.
+    pub approved_status: Option<String>,
+    pub rejected_status: Option<String>,
+}
+
+/// What one sort of ticket asks for. `{{field}}` in a text stands for that field's value.
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+pub struct Mapping {
+    /// Fields, and the value that each must have.
+    pub when: BTreeMap<String, String>,
+    pub change: TicketChange,
+    pub tenant: String,
+    pub namespace: Option<String>,
+    pub cluster: Option<String>,
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    pub values: Value,
+    /// It needs an approval whatever the rules say.
+    #[serde(default)]
+    pub review: bool,
+}
+
+#[derive(Clone, Copy, Debug, Display, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum TicketChange {
+    Onboard,
+    Update,
+    Quota,
+    Member,
+    Delete,
+}
 
 impl Integration {
-    pub(super) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        std::iter::empty()
+    /// Every field that a mapping reads.
+    pub fn fields(&self) -> BTreeSet<String> {
+        self.requests.iter().flat_map(Mapping::fields).collect()
     }
 
-    pub(super) fn check(&self, _: &super::Config, _: &str, _: &mut Faults) {}
+    pub(super) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        std::iter::once(&mut self.token_file).chain(&mut self.webhook_secret_file)
+    }
+
+    pub(super) fn check(&self, _: &super::Config, at: &str, faults: &mut Faults) {
+        let mut rule = |is_broken: bool, field: &str, detail: &str| {
+            if is_broken {
+                faults.add(format!("{at}{field}"), detail);
+            }
+        };
+        let (is_jira, people, approvals) = (self.system != TicketSystem::Servicenow, &self.people, &self.approvals);
+        let is_address = is_safe_url(&self.url) && !self.url.contains(['@', '?', '#']);
+        rule(!is_address, "/url", "must be an https URL, with no user, password or query");
+        let is_deaf = self.webhook_secret_file.is_none() && self.poll.is_none();
+        rule(is_deaf, "/webhookSecretFile", "is required, unless there is `poll`");
+        if let Some(Poll { query, every }) = &self.poll {
+            let is_sorted = query.to_lowercase().replace(' ', "").contains("orderby");
+            rule(query.trim().is_empty() || is_sorted, "/poll/query", "must be a condition, with no order");
+            rule(every.0 < Duration::from_secs(1), "/poll/every", "must be at least 1s");
+        }
+        rule(self.service_desk && !is_jira, "/serviceDesk", "is for Jira only");
+        rule(self.internal_comments && is_jira && !self.service_desk, "/internalComments", "needs `serviceDesk`");
+        let knows_nobody = people.accounts.is_empty() && people.email_domains.is_empty() && !people.same_names;
+        rule(knows_nobody, "/people", "needs `accounts`, `emailDomains` or `sameNames`");
+        let has_status = approvals.approved_status.is_some() || approvals.rejected_status.is_some();
+        rule(has_status && !is_jira, "/approvals", "can name statuses for Jira only");
+        let cannot_approve = is_jira && !self.service_desk && approvals.approved_status.is_none();
+        rule(cannot_approve && !approvals.approvers.is_empty(), "/approvals/approvedStatus", "is required");
+        for (standing, state) in &self.states {
+            let detail = "must be the state's number, such as \"3\"";
+            rule(!is_jira && state.parse::<i32>().is_err(), &format!("/states/{standing}"), detail);
+        }
+        rule(self.requests.is_empty(), "/requests", "needs at least one request");
+        for (index, mapping) in self.requests.iter().enumerate() {
+            mapping.check(&format!("{at}/requests/{index}"), faults);
+        }
+    }
+}
+
+impl Mapping {
+    fn check(&self, at: &str, faults: &mut Faults) {
+        if self.when.is_empty() || !self.when.keys().all(|field| template::is_field(field)) {
+            faults.add(format!("{at}/when"), "must name at least one field, by its id, and its value");
+        }
+        let is_quota = self.change == TicketChange::Quota;
+        for (field, is_given, is_taken) in [
+            ("values", !self.values.is_null(), self.change != TicketChange::Delete),
+            ("namespace", self.namespace.is_some(), is_quota),
+            ("cluster", self.cluster.is_some(), is_quota && self.cluster.is_some()),
+        ] {
+            if is_given != is_taken {
+                let rule = if is_given { "has no meaning" } else { "is required" };
+                faults.add(format!("{at}/{field}"), format!("{rule} with `change: {}`", self.change));
+            }
+        }
+        template::check(&self.template(), at, faults);
+    }
 }

@@ -1,1 +1,0 @@
-//! Tickets that ask for changes.

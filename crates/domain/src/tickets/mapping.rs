@@ -1,0 +1,109 @@
+//! From a ticket's fields to a request.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Person, Ticket, template, text};
+use crate::config::{Integration, Mapping, People, TicketChange};
+use crate::*;
+
+/// The fields that tell where a ticket is in its workflow. They can hold a request back, but are no part of it.
+const WORKFLOW: [&str; 4] = ["status", "state", "stage", "approval"];
+
+fn is_workflow(field: &str) -> bool {
+    field.split('.').next().is_some_and(|root| WORKFLOW.contains(&root))
+}
+
+/// What a ticket asks for. `values` aren't checked yet.
+#[derive(Debug)]
+pub struct Wanted {
+    pub reporter: MemberName,
+    pub tenant: TenantName,
+    pub namespace: Option<(NamespaceName, Option<ClusterName>)>,
+    pub values: Value,
+}
+
+impl Integration {
+    /// Once a ticket `is_taken` up, it can move through its workflow and still match.
+    pub fn mapping(&self, ticket: &Ticket, is_taken: bool) -> Option<&Mapping> {
+        let holds = |(field, wanted): (&String, &String)| {
+            let is_wanted = |value: &String| value.to_lowercase() == wanted.trim().to_lowercase();
+            (is_taken && is_workflow(field)) || ticket.texts(field).iter().any(is_wanted)
+        };
+        self.requests.iter().find(|mapping| mapping.when.iter().all(holds))
+    }
+}
+
+impl Mapping {
+    pub(crate) fn template(&self) -> Value {
+        let values =
+            if self.change == TicketChange::Quota { json!({"quota": self.values}) } else { json!(self.values) };
+        json!({"tenant": self.tenant, "namespace": self.namespace, "cluster": self.cluster, "values": values})
+    }
+
+    pub fn fields(&self) -> BTreeSet<String> {
+        template::fields(&self.template()).chain(self.when.keys().cloned()).collect()
+    }
+
+    /// The same for as long as the ticket asks for the same.
+    pub fn fingerprint(&self, ticket: &Ticket) -> String {
+        let fields = self.fields().into_iter().filter(|field| !is_workflow(field) && field != "key");
+        let values: BTreeMap<_, _> = fields.map(|field| (field.clone(), ticket.texts(&field))).collect();
+        json!([ticket.reporter.account, values]).to_string()
+    }
+
+    pub fn read(&self, ticket: &Ticket, people: &People) -> Result<Wanted, Problem> {
+        let reporter = people.identify(&ticket.reporter)?;
+        self.check_authors(ticket, people)?;
+        let mut values = BTreeMap::from([("reporter".to_owned(), vec![reporter.to_string()])]);
+        for field in template::fields(&self.template()).filter(|field| field != "reporter") {
+            let name = |value| match Person::read(value) {
+                Some(person) => people.identify(&person).map(|name| name.to_string()),
+                None => Ok(text(value).unwrap_or_default()),
+            };
+            let texts = ticket.values(&field).into_iter().map(name).collect::<Result<_, _>>()?;
+            values.insert(field, texts);
+        }
+        let filled = template::fill(&self.template(), &|field| values.get(field).cloned().unwrap_or_default());
+        let filled = filled.unwrap_or_default();
+        if self.change != TicketChange::Delete && filled["values"].is_null() {
+            return Err(Problem::new(Code::Invalid, "The ticket asks for no change: its fields are empty."));
+        }
+        let tenant = named(&filled, "tenant")?;
+        let namespace = match self.namespace {
+            Some(_) => Some((named(&filled, "namespace")?, named(&filled, "cluster")?)),
+            None => None,
+        };
+        Ok(Wanted { reporter, tenant, namespace, values: filled["values"].clone() })
+    }
+
+    /// A request has its reporter's rights, so whoever else can edit the ticket mustn't be able to write it.
+    fn check_authors(&self, ticket: &Ticket, people: &People) -> Result<(), Problem> {
+        let is_trusted = |account: &str| {
+            account == ticket.reporter.account || people.agents.iter().any(|agent| agent == account || agent == "*")
+        };
+        match self.fields().iter().find(|field| !is_workflow(field) && !is_trusted(ticket.author(field))) {
+            Some(field) => {
+                let detail = format!(
+                    "The field {field} was written by {}, who isn't the reporter and may not ask in their name.",
+                    quoted(ticket.author(field))
+                );
+                Err(Problem::new(Code::Forbidden, detail))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn named<T: DeserializeOwned>(filled: &Value, what: &str) -> Result<T, Problem> {
+    Deserialize::deserialize(&filled[what]).map_err(|rule| {
+        let detail = match filled[what] {
+            Value::Null => format!("The ticket names no {what}."),
+            _ => format!("The {what}'s name {rule}."),
+        };
+        Problem::new(Code::Invalid, detail)
+    })
+}

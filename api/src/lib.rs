@@ -3,10 +3,13 @@
 mod auth;
 mod body;
 mod change;
+mod drain;
+mod monitoring;
 mod openapi;
 mod paging;
 mod problem;
 mod routes;
+mod tls;
 mod waiting;
 
 use std::net::TcpListener;
@@ -18,8 +21,10 @@ use tracing_actix_web::TracingLogger;
 use utoipa_actix_web::AppExt;
 use utoipa_swagger_ui::SwaggerUi;
 
-pub use auth::KeyError;
-pub use openapi::document;
+pub use auth::{KeyError, check_keys};
+pub use monitoring::serve_metrics;
+pub use openapi::*;
+pub use tls::{TlsError, certificate};
 
 /// Longer than clients and proxies keep an idle connection, so that none is closed just as it is used again.
 const KEEP_ALIVE: std::time::Duration = std::time::Duration::from_secs(120);
@@ -29,16 +34,22 @@ pub enum StartError {
     #[error(transparent)]
     Keys(#[from] KeyError),
     #[error(transparent)]
+    Tls(#[from] TlsError),
+    #[error(transparent)]
     Listener(#[from] std::io::Error),
 }
 
-/// Serves until `stop`, then gives the open requests a few seconds.
+/// Serves until `stop`, then takes no more connections and answers the open requests.
 pub async fn serve(
     intake: Intake,
     listener: TcpListener,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> Result<(), StartError> {
     let authenticator = web::Data::new(auth::Authenticator::new(&intake.config.auth).await?);
+    let rates = web::Data::new(auth::Rates::new(intake.config.api.rate_limit));
+    let tls = intake.config.api.tls.as_ref().map(tls::server).transpose()?;
+    let drain = drain::Drain::default();
+    let stop = drain.clone().after(stop);
     let waiting = web::Data::new(waiting::Waiting::new(intake.clone()));
     let (intake, document) = (web::Data::new(intake), web::Data::new(document()));
     let app = move || {
@@ -55,17 +66,21 @@ pub async fn serve(
             .app_data(web::QueryConfig::default().error_handler(problem::bad_query))
             .app_data(intake.clone())
             .app_data(authenticator.clone())
+            .app_data(rates.clone())
+            .app_data(web::ThinData(drain.clone()))
             .app_data(waiting.clone())
             .app_data(document.clone())
             .wrap(from_fn(auth::guard))
-            .wrap(TracingLogger::default())
+            .wrap(TracingLogger::<monitoring::Requests>::new())
     };
-    Ok(HttpServer::new(app)
+    let server = HttpServer::new(app)
         .tcp_nodelay(true)
         .keep_alive(KEEP_ALIVE)
         .shutdown_signal(stop)
-        .shutdown_timeout(5)
-        .listen(listener)?
-        .run()
-        .await?)
+        .shutdown_timeout(drain::LIMIT.as_secs());
+    let server = match tls {
+        Some(tls) => server.listen_rustls_0_23(listener, tls)?,
+        None => server.listen(listener)?,
+    };
+    Ok(server.run().await?)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use domain::config::Config;
+use futures::FutureExt;
 use intake::Intake;
 use store::Store;
 use tokio::signal::unix::{SignalKind, signal};
@@ -14,7 +15,8 @@ use worker::Worker;
 pub async fn api_process(config: Config, listen: Option<String>) -> Result<()> {
     let (_telemetry, stop) = (telemetry::start("tenantry-api", "info")?, on_signal()?);
     let listener = bind(listen.as_ref().unwrap_or(&config.listen))?;
-    api(open(Arc::new(config)).await?, listener, stop).await
+    let intake = open(Arc::new(config)).await?;
+    with_metrics(intake.config.metrics.listen.clone(), api(intake, listener, stop)).await
 }
 
 pub async fn worker_process(config: Config) -> Result<()> {
@@ -36,8 +38,20 @@ pub async fn api(intake: Intake, listener: TcpListener, stop: CancellationToken)
 }
 
 pub async fn worker(intake: Intake, stop: CancellationToken) -> Result<()> {
-    Worker::new(intake).await?.run(stop).await;
-    Ok(())
+    let (address, worker) = (intake.config.metrics.listen.clone(), Worker::new(intake).await?);
+    with_metrics(address, worker.run(stop).map(Ok)).await
+}
+
+/// The port stays open while the process drains, so that it isn't taken for dead.
+async fn with_metrics(address: Option<String>, work: impl Future<Output = Result<()>>) -> Result<()> {
+    let Some(address) = address else { return work.await };
+    let listener =
+        bind(&address).context("`metrics.listen` must be free; TENANTRY_METRICS_LISTEN sets it for one process")?;
+    tracing::info!(metrics = %listener.local_addr()?, "serving metrics");
+    tokio::select! {
+        result = work => result,
+        result = api::serve_metrics(listener) => Ok(result?),
+    }
 }
 
 /// A token that SIGINT or SIGTERM cancels.

@@ -40,6 +40,17 @@ pub struct Issuer {
     last_asked: Mutex<Option<Instant>>,
 }
 
+/// Reads the issuer's key file, if it has one.
+pub async fn check_keys(settings: &config::Issuer) -> Result<(), KeyError> {
+    Issuer::new(settings).await.map(drop)
+}
+
+/// With its first cause, such as an unknown certificate authority, which reqwest's own message leaves out.
+fn explained(error: reqwest::Error) -> String {
+    let causes = std::iter::successors(std::error::Error::source(&error), |cause| cause.source());
+    causes.last().map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"))
+}
+
 impl Issuer {
     /// A key file must be readable now. An issuer that is down is asked again later.
     pub async fn new(settings: &config::Issuer) -> Result<Arc<Self>, KeyError> {
@@ -126,7 +137,7 @@ impl Issuer {
         };
         let issuer = &self.settings.issuer;
         let url = format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/'));
-        let document = get(&url).await.map_err(|error| error.to_string())?;
+        let document = get(&url).await.map_err(explained)?;
         if document["issuer"] != *issuer {
             return Err(format!("its discovery document is for {}", document["issuer"]));
         }
@@ -134,7 +145,7 @@ impl Issuer {
             .as_str()
             .filter(|url| config::is_safe_url(url))
             .ok_or("its `jwks_uri` isn't an https URL")?;
-        get(keys).await.map_err(|error| error.to_string())
+        get(keys).await.map_err(explained)
     }
 
     /// The algorithm comes from the key, never from the token. Shared secrets and keys for encryption are passed over.

@@ -1,6 +1,7 @@
 //! From a bearer token to a caller.
 
 mod keys;
+mod rate;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,10 +14,12 @@ use actix_web::middleware::Next;
 use actix_web::{HttpMessage, web};
 use domain::config::Auth;
 use domain::{Caller, Code, MemberName, Role};
+use intake::Intake;
 use serde_json::Value;
 
 use self::keys::Issuer;
-pub use self::keys::KeyError;
+pub use self::keys::{KeyError, check_keys};
+pub use self::rate::Rates;
 use crate::problem::{Answer, Refusal, refusal};
 
 pub struct Authenticator {
@@ -27,16 +30,26 @@ pub struct Authenticator {
 /// Lets nothing under `/v1` through without a caller, but for a ticket system's events, which their route authenticates.
 pub async fn guard(
     authenticator: web::Data<Authenticator>,
+    rates: web::Data<Rates>,
+    intake: web::Data<Intake>,
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse> {
-    if request.match_info().as_str().starts_with("/v1") && ticket_system(&request).is_none() {
-        match authenticator.caller(request.headers()).await {
-            Ok(caller) => drop(request.extensions_mut().insert(caller)),
-            Err(refusal) => return Ok(request.error_response(refusal)),
+    let admission = async {
+        if let Some(name) = ticket_system(&request) {
+            let configured = intake.config.integrations.get_key_value(name).map(|(name, _)| name);
+            rates.admit_ticket_system(configured, request.peer_addr().map(|peer| peer.ip()))?;
+        } else if request.match_info().as_str().starts_with("/v1") {
+            let caller = authenticator.caller(request.headers()).await?;
+            rates.admit(&caller)?;
+            request.extensions_mut().insert(caller);
         }
+        Answer::Ok(())
+    };
+    match admission.await {
+        Ok(()) => Ok(next.call(request).await?.map_into_boxed_body()),
+        Err(refusal) => Ok(request.error_response(refusal)),
     }
-    Ok(next.call(request).await?.map_into_boxed_body())
 }
 
 /// The name in `POST /v1/integrations/{name}/events`, if that is what is asked.

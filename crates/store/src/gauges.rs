@@ -1,1 +1,82 @@
-//! The figures that metrics report.
+//! Figures for the metrics. Each comes from an index or a small table, so none grows with the history.
+
+use domain::State;
+use sqlx::types::Json;
+
+use crate::{Result, Store};
+
+/// The operations that haven't ended and stand alike.
+pub struct Open {
+    /// An operation's state, or `waiting` for one that runs but stands still.
+    pub state: String,
+    pub count: i64,
+    /// Since the oldest was asked for, or else approved.
+    pub oldest_seconds: f64,
+}
+
+pub struct Tenants {
+    pub all: i64,
+    pub drifted: i64,
+}
+
+/// An operation that has ended.
+#[derive(Debug, serde::Deserialize)]
+pub struct Ending {
+    pub kind: String,
+    pub state: State,
+    /// From its request, unless it waited for an approval.
+    pub seconds: Option<f64>,
+}
+
+/// A place in the audit trail.
+#[derive(Clone, Copy)]
+pub struct Mark(i64);
+
+impl Store {
+    /// Every state is there, also when no operation is in it.
+    pub async fn open_operations(&self) -> Result<Vec<Open>> {
+        let open = sqlx::query_as!(
+            Open,
+            r#"SELECT state AS "state!", count(since) AS "count!",
+                coalesce(extract(epoch FROM now() - min(since)), 0)::float8 AS "oldest_seconds!"
+            FROM unnest(ARRAY['awaiting-approval', 'queued', 'running', 'waiting']) AS state LEFT JOIN (
+                SELECT CASE WHEN state = 'running' AND waiting_for IS NOT NULL THEN 'waiting' ELSE state END AS state,
+                    coalesce((
+                        SELECT time FROM events e
+                        WHERE o.approved_by IS NOT NULL AND (e.tenant, operation_id, type) = (o.tenant, o.id, 'operation.approved')
+                        ORDER BY txid DESC, number DESC LIMIT 1
+                    ), created_at) AS since
+                FROM operations o WHERE finished_at IS NULL
+            ) open USING (state)
+            GROUP BY state"#
+        );
+        Ok(open.fetch_all(&self.pool).await?)
+    }
+
+    pub async fn count_tenants(&self) -> Result<Tenants> {
+        let counts = sqlx::query_as!(
+            Tenants,
+            r#"SELECT (SELECT count(*) FROM tenants) AS "all!", (SELECT count(*) FROM tenants WHERE drift <> '[]') AS "drifted!""#
+        );
+        Ok(counts.fetch_one(&self.pool).await?)
+    }
+
+    /// What has ended since the mark, and the mark to go on from. Without a mark, nothing has.
+    pub async fn endings(&self, since: Option<Mark>) -> Result<(Vec<Ending>, Mark)> {
+        let row = sqlx::query!(
+            r#"SELECT mark AS "mark!", (
+                SELECT coalesce(json_agg(json_build_object(
+                    'kind', kind, 'state', split_part(type, '.', 2),
+                    'seconds', CASE WHEN approved_by IS NULL THEN extract(epoch FROM time - created_at) END
+                )), '[]')
+                FROM events JOIN operations o ON o.id = operation_id
+                WHERE txid >= $1 AND txid < mark
+                    AND type IN ('operation.succeeded', 'operation.failed', 'operation.rejected', 'operation.cancelled')
+            ) AS "endings!: Json<Vec<Ending>>"
+            FROM (SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS mark) settled"#,
+            since.map(|mark| mark.0)
+        );
+        let row = row.fetch_one(&self.pool).await?;
+        Ok((row.endings.0, Mark(row.mark)))
+    }
+}

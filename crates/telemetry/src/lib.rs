@@ -1,63 +1,88 @@
-//! Logs and OpenTelemetry traces. Traces are exported over OTLP/HTTP where the standard `OTEL_*` variables say so.
+//! Logs, and OpenTelemetry traces and metrics. They are sent over OTLP/HTTP where the standard `OTEL_*` variables say so.
+
+mod logs;
+pub mod metrics;
 
 use std::collections::HashMap;
-use std::io::IsTerminal;
+use std::time::Duration;
 
+use opentelemetry::KeyValue;
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{TraceContextExt, TracerProvider};
-use opentelemetry_otlp::{ExporterBuildError, SpanExporter};
+use opentelemetry_otlp::{ExporterBuildError, MetricExporter, SpanExporter};
 use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::error::OTelSdkError;
+use opentelemetry_sdk::metrics::SdkMeterProvider;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
-use opentelemetry_sdk::trace::SdkTracerProvider;
+use opentelemetry_sdk::resource::{EnvResourceDetector, TelemetryResourceDetector};
+use opentelemetry_sdk::trace::{IdGenerator, RandomIdGenerator, SdkTracerProvider};
 use tracing::{Level, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
+use tracing_subscriber::Layer;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
-use tracing_subscriber::{EnvFilter, Layer, fmt};
 
 const TRACEPARENT: &str = "traceparent";
+/// A collector that is down is no reason to fail, or to linger.
+const LAST_EXPORT: Duration = Duration::from_secs(2);
 
-/// Sends the spans that are still buffered when it is dropped.
-pub struct Telemetry(SdkTracerProvider);
+/// Sends what is still buffered when it is dropped.
+pub struct Telemetry(SdkTracerProvider, SdkMeterProvider);
 
 impl Drop for Telemetry {
     fn drop(&mut self) {
-        // A collector that is down is no reason to fail, or to linger.
-        let _ = self.0.shutdown_with_timeout(std::time::Duration::from_secs(2));
+        let (traces, metrics) = (self.0.clone(), self.1.clone());
+        let (done, ended) = std::sync::mpsc::channel();
+        std::thread::spawn(move || done.send((traces.shutdown(), metrics.shutdown())).is_ok());
+        let _ = ended.recv_timeout(LAST_EXPORT);
     }
 }
 
 /// Logs go to standard error, as text on a terminal and as JSON otherwise. `RUST_LOG` overrides `level`.
-pub fn start(service: &'static str, level: &str) -> Result<Telemetry, ExporterBuildError> {
-    let is_set = |name| std::env::var(name).is_ok_and(|value| !value.is_empty());
-    let mut resource = Resource::builder();
-    if !is_set("OTEL_SERVICE_NAME") {
-        resource = resource.with_service_name(service);
+pub fn start(service: &'static str, level: &str) -> Result<Telemetry, OTelSdkError> {
+    let unusable = |error: ExporterBuildError| OTelSdkError::InternalFailure(format!("an OTEL_* variable: {error}"));
+    let resource = resource(service);
+    let mut traces = SdkTracerProvider::builder().with_resource(resource.clone());
+    if is_exported("TRACES") {
+        traces = traces.with_batch_exporter(SpanExporter::builder().with_http().build().map_err(unusable)?);
     }
-    let mut provider = SdkTracerProvider::builder().with_resource(resource.build());
-    if is_set("OTEL_EXPORTER_OTLP_ENDPOINT") || is_set("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") {
-        provider = provider.with_batch_exporter(SpanExporter::builder().with_http().build()?);
+    let mut meters = SdkMeterProvider::builder().with_resource(resource).with_reader(metrics::for_scraping()?);
+    if is_exported("METRICS") {
+        meters = meters.with_periodic_exporter(MetricExporter::builder().with_http().build().map_err(unusable)?);
     }
-    let provider = provider.build();
-    opentelemetry::global::set_text_map_propagator(TraceContextPropagator::new());
+    let (traces, meters) = (traces.build(), meters.build());
+    opentelemetry::global::set_meter_provider(meters.clone());
 
-    let ours = Targets::new().with_target("tenantry", Level::INFO).with_target("tracing_actix_web", Level::INFO);
-    let traces = tracing_opentelemetry::layer()
-        .with_tracer(provider.tracer("tenantry"))
+    let spans = tracing_opentelemetry::layer()
+        .with_tracer(traces.tracer("tenantry"))
         .with_location(false)
-        .with_threads(false);
-    let logs = fmt::layer().with_writer(std::io::stderr);
-    let logs = if std::io::stderr().is_terminal() {
-        logs.compact().boxed()
-    } else {
-        logs.json().with_span_list(false).boxed()
-    };
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| {
-        format!("warn,kube_client=off,sqlx::postgres::notice=off,tenantry={level},tracing_actix_web={level}").into()
-    });
-    tracing_subscriber::registry().with(traces.with_filter(ours)).with(logs.with_filter(filter)).init();
-    Ok(Telemetry(provider))
+        .with_threads(false)
+        .with_filter(Targets::new().with_target("tenantry", Level::INFO));
+    tracing_subscriber::registry().with(spans).with(logs::layer(level)).init();
+    Ok(Telemetry(traces, meters))
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn is_exported(signal: &str) -> bool {
+    let is = |name: &str, wanted| variable(name).is_some_and(|value| value.eq_ignore_ascii_case(wanted));
+    let endpoint =
+        variable(&format!("OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")).or(variable("OTEL_EXPORTER_OTLP_ENDPOINT"));
+    endpoint.is_some() && !is("OTEL_SDK_DISABLED", "true") && !is(&format!("OTEL_{signal}_EXPORTER"), "none")
+}
+
+/// Later attributes override earlier ones. The instance's id keeps the metrics of replicas apart.
+fn resource(service: &'static str) -> Resource {
+    Resource::builder_empty()
+        .with_service_name(service)
+        .with_attribute(KeyValue::new("service.version", env!("CARGO_PKG_VERSION")))
+        .with_attribute(KeyValue::new("service.instance.id", RandomIdGenerator::default().new_trace_id().to_string()))
+        .with_detectors(&[Box::new(TelemetryResourceDetector), Box::new(EnvResourceDetector::new())])
+        .with_attributes(variable("OTEL_SERVICE_NAME").map(|name| KeyValue::new("service.name", name)))
+        .build()
 }
 
 /// The current span, in the form that continues its trace somewhere else.

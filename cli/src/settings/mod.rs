@@ -1,11 +1,13 @@
 //! Loads the configuration: a YAML file, with `TENANTRY_*` variables over it.
 
+mod check;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use domain::config::Config;
 use domain::document;
-use domain::schema::Reader;
+use domain::schema::{Draft, Reader};
 use heck::ToShoutySnakeCase;
 use serde_json::{Value, json};
 
@@ -23,7 +25,15 @@ impl ConfigFile {
 }
 
 pub fn load(file: &Path, variable: impl Fn(&str) -> Option<String>) -> Result<Config> {
-    let in_file = || format!("in the configuration {}", file.display());
+    read(file, variable)?.into_result().with_context(|| in_file(file))
+}
+
+fn in_file(file: &Path) -> String {
+    format!("in the configuration {}", file.display())
+}
+
+fn read(file: &Path, variable: impl Fn(&str) -> Option<String>) -> Result<Draft<Config>> {
+    let in_file = || in_file(file);
     let mut settings = document::one_yaml(&std::fs::read(file).with_context(in_file)?).with_context(in_file)?;
     let reader = Reader::<Config>::default();
     for (path, kind) in reader.settings() {
@@ -35,16 +45,20 @@ pub fn load(file: &Path, variable: impl Fn(&str) -> Option<String>) -> Result<Co
     }
     let mut draft = reader.read(settings).with_context(in_file)?;
     draft.value.check(&mut draft.faults);
-    let mut config = draft.into_result().with_context(in_file)?;
-    config.anchor(file.parent().unwrap_or(file));
-    Ok(config)
+    draft.value.anchor(file.parent().unwrap_or(file));
+    Ok(draft)
 }
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Name each fault in the configuration and in the files that it refers to
+    Check(check::Check),
+}
 
 impl Command {
     pub async fn run(self) -> Result<()> {
-        match self {}
+        match self {
+            Self::Check(check) => check.run().await,
+        }
     }
 }

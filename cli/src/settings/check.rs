@@ -1,0 +1,68 @@
+//! `tenantry config check`: all of a configuration's faults, each under its key.
+
+use anyhow::{Context, Result};
+use cluster::Credentials;
+use domain::config::Config;
+use domain::{Faults, pointer};
+
+use super::{ConfigFile, in_file, read};
+use crate::terminal::say;
+
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    file: ConfigFile,
+    /// Don't open the files that it names, which may exist only where Tenantry runs
+    #[arg(long)]
+    skip_files: bool,
+}
+
+impl Check {
+    pub async fn run(self) -> Result<()> {
+        let file = &self.file.config;
+        let mut draft = read(file, |name| std::env::var(name).ok())?;
+        addresses(&draft.value, &mut draft.faults);
+        if !self.skip_files {
+            files(&draft.value, &mut draft.faults).await;
+        }
+        draft.into_result().with_context(|| in_file(file))?;
+        say!("{} has no faults.", file.display());
+        Ok(())
+    }
+}
+
+fn addresses(config: &Config, faults: &mut Faults) {
+    for (at, address) in [("/listen", Some(&config.listen)), ("/metrics/listen", config.metrics.listen.as_ref())] {
+        let has_port = |address: &String| address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+        if !address.is_none_or(has_port) {
+            faults.add(at, "must be an address and a port, such as 0.0.0.0:8080");
+        }
+    }
+    if !reqwest::Url::parse(&config.database.url).is_ok_and(|url| ["postgres", "postgresql"].contains(&url.scheme())) {
+        faults.add("/database/url", "must be a URL such as postgres://tenantry@db.example.com/tenantry");
+    }
+}
+
+/// Each is read by the code that reads it at start.
+async fn files(config: &Config, faults: &mut Faults) {
+    let mut note = |at: String, error: Option<String>| error.into_iter().for_each(|error| faults.add(&at, error));
+    for (index, issuer) in config.auth.issuers.iter().enumerate() {
+        note(format!("/auth/issuers/{index}/jwksFile"), failure(api::check_keys(issuer).await));
+    }
+    if let Some(Err(error)) = config.api.tls.as_ref().map(api::certificate) {
+        let key = if matches!(error, api::TlsError::Certificate(_)) { "certificateFile" } else { "keyFile" };
+        note(pointer("/api/tls", key), Some(error.to_string()));
+    }
+    for (name, cluster) in &config.clusters {
+        let management = cluster.cluster_api.iter().map(|found| ("/clusterApi", &found.kubeconfig, &found.context));
+        for (part, kubeconfig, context) in management.chain([("", &cluster.kubeconfig, &cluster.context)]) {
+            let Some(file) = kubeconfig else { continue };
+            let at = format!("{}{part}/kubeconfig", pointer("/clusters", name));
+            note(at, failure(Credentials::load(Some(file), context.as_deref()).await));
+        }
+    }
+}
+
+fn failure<T>(result: Result<T, impl ToString>) -> Option<String> {
+    result.err().map(|error| error.to_string())
+}

@@ -86,6 +86,7 @@ impl<T: DeserializeOwned> Reader<T> {
     /// Mends what is faulty inside `value`, and answers with an error when `value` itself is.
     fn check(&self, value: &mut Value, schema: &Value, at: &str, faults: &mut Faults) -> Result<(), String> {
         let (name, schema) = self.follow(schema);
+        let name = schema["title"].as_str().unwrap_or(name);
         match (type_of(schema), &mut *value) {
             ("object", Value::Object(_))
                 if schema["properties"].is_null() && schema["additionalProperties"].is_null() =>
@@ -107,7 +108,9 @@ impl<T: DeserializeOwned> Reader<T> {
                     }
                 }
             }
-            ("string", Value::String(text)) => check_text(text, schema)?,
+            ("string", Value::String(text)) => {
+                return check_named(name, &text.as_str().into()).and_then(|()| check_text(text, schema));
+            }
             ("integer", number) => {
                 let least = schema["minimum"].as_i64().unwrap_or(0);
                 let most = schema["maximum"].as_i64().unwrap_or(i32::MAX.into());
@@ -130,7 +133,7 @@ impl<T: DeserializeOwned> Reader<T> {
             ("array", _) => return Err("must be a list".into()),
             _ => return Err("must be an object of fields".into()),
         }
-        check_named(schema["title"].as_str().unwrap_or(name), value)
+        check_named(name, value)
     }
 
     fn check_fields(&self, fields: &mut Map<String, Value>, schema: &Value, at: &str, faults: &mut Faults) {

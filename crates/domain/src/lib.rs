@@ -17,6 +17,7 @@ mod object;
 mod operation;
 pub mod pairs;
 mod plan;
+pub mod plan_text;
 mod pool;
 mod problem;
 mod quantity;

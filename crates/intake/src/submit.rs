@@ -20,11 +20,29 @@ pub(crate) struct Submission<'a> {
     pub record: Record,
 }
 
+/// The ticket that asks. It learns of its operation in the transaction that makes it.
+pub(crate) struct Origin<'a> {
+    pub key: &'a str,
+    pub lease: &'a store::tickets::Lease,
+    pub progress: &'a tickets::Progress,
+}
+
 impl Intake {
     /// `name` is absent only for [`Ask::Create`], whose document has it. A refusal or a dry run leaves nothing behind.
-    #[tracing::instrument(name = "intake", skip_all, fields(trace_id = telemetry::trace_id(&tracing::Span::current())))]
     pub async fn submit(
         &self,
+        caller: &Caller,
+        name: Option<TenantName>,
+        ask: Ask,
+        terms: &Terms,
+    ) -> Result<Operation> {
+        self.submit_from(None, caller, name, ask, terms).await
+    }
+
+    #[tracing::instrument(name = "intake", skip_all, fields(trace_id = telemetry::trace_id(&tracing::Span::current())))]
+    pub(crate) async fn submit_from(
+        &self,
+        origin: Option<Origin<'_>>,
         caller: &Caller,
         name: Option<TenantName>,
         ask: Ask,
@@ -68,6 +86,10 @@ impl Intake {
             let Submission { tenant, record, .. } = submission;
             let is_current = record.target_id == Some(tenant.target_id) && tenant.revision > 0;
             return Ok(Operation { revision: is_current.then_some(tenant.revision), ..record.operation });
+        }
+        if let Some(Origin { key, lease, progress }) = origin {
+            submission.record.operation.ticket = Some(key.into());
+            tx.tie_ticket(lease, id, progress).await?;
         }
         let operation = self.admit(&mut tx, submission).await?;
         tx.commit().await?;

@@ -50,7 +50,7 @@ pub async fn serve(
     let tls = intake.config.api.tls.as_ref().map(tls::server).transpose()?;
     let drain = drain::Drain::default();
     let stop = drain.clone().after(stop);
-    let waiting = web::Data::new(waiting::Waiting::new(intake.clone()));
+    let waiting = web::Data::new(waiting::Waiting::new(intake.clone(), drain.clone()));
     let (intake, document) = (web::Data::new(intake), web::Data::new(document()));
     let app = move || {
         let viewer = utoipa_swagger_ui::Config::from("/openapi.json").validator_url("none");

@@ -9,6 +9,7 @@ use tokio::sync::broadcast::{self, Receiver, Sender};
 use tokio::time::{Instant, sleep, timeout_at};
 use uuid::Uuid;
 
+use crate::drain::Drain;
 use crate::problem::{Answer, refusal};
 
 const LONGEST: u64 = 60;
@@ -18,10 +19,11 @@ const RECHECK: Duration = Duration::from_secs(1);
 pub struct Waiting {
     intake: Intake,
     announcements: Sender<Uuid>,
+    drain: Drain,
 }
 
 impl Waiting {
-    pub fn new(intake: Intake) -> Self {
+    pub fn new(intake: Intake, drain: Drain) -> Self {
         let (announcements, store) = (broadcast::channel(1024).0, intake.store.clone());
         let relay = announcements.clone();
         tokio::spawn(async move {
@@ -40,7 +42,7 @@ impl Waiting {
                 sleep(RECHECK).await;
             }
         });
-        Self { intake, announcements }
+        Self { intake, announcements, drain }
     }
 
     /// Begin before the operation is made or read, so that no announcement falls in between.
@@ -49,20 +51,21 @@ impl Waiting {
         let seconds =
             seconds.ok_or_else(|| refusal(Code::Malformed, format!("`wait` is in seconds, and at most {LONGEST}.")))?;
         let deadline = Instant::now() + Duration::from_secs(seconds);
-        Ok(Wait { intake: &self.intake, announcements: self.announcements.subscribe(), deadline })
+        Ok(Wait { intake: &self.intake, drain: &self.drain, announcements: self.announcements.subscribe(), deadline })
     }
 }
 
 pub struct Wait<'a> {
     intake: &'a Intake,
+    drain: &'a Drain,
     announcements: Receiver<Uuid>,
     deadline: Instant,
 }
 
 impl Wait<'_> {
-    /// The operation as the caller may see it, once it has ended or needs an approval, or the time is up.
+    /// The operation as the caller may see it, once it has ended or needs an approval, the time is up, or the server stops.
     pub async fn on(&mut self, caller: &Caller, mut operation: Operation) -> Operation {
-        while operation.state.is_under_way() && Instant::now() < self.deadline {
+        while operation.state.is_under_way() && Instant::now() < self.deadline && !self.drain.is_due() {
             let announced = async { while self.announcements.recv().await.is_ok_and(|id| id != operation.id) {} };
             let _ = timeout_at(self.deadline.min(Instant::now() + RECHECK), announced).await;
             // The request has been accepted, so a failure to look again mustn't turn the answer into an error.

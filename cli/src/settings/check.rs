@@ -53,6 +53,9 @@ async fn files(config: &Config, faults: &mut Faults) {
         let key = if matches!(error, api::TlsError::Certificate(_)) { "certificateFile" } else { "keyFile" };
         note(pointer("/api/tls", key), Some(error.to_string()));
     }
+    for (index, policy) in config.policies.iter().enumerate() {
+        note(format!("/policies/{index}"), failure(intake::check_policy(policy)));
+    }
     for (name, cluster) in &config.clusters {
         let management = cluster.cluster_api.iter().map(|found| ("/clusterApi", &found.kubeconfig, &found.context));
         for (part, kubeconfig, context) in management.chain([("", &cluster.kubeconfig, &cluster.context)]) {

@@ -26,7 +26,7 @@ use store::Store;
 
 pub use ask::{Ask, NamespaceRef, Terms};
 pub use drafts::DraftQuery;
-pub use policies::PolicyError;
+pub use policies::{PolicyError, check_policy};
 pub use review::Reviewed;
 pub use run::{Outcome, Report, Run};
 

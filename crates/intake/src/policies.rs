@@ -24,6 +24,10 @@ pub struct PolicyError {
     cause: String,
 }
 
+pub fn check_policy(file: &PathBuf) -> std::result::Result<(), PolicyError> {
+    Policies::load(std::slice::from_ref(file)).map(drop)
+}
+
 pub(crate) struct Policies {
     engine: Engine,
     packages: BTreeSet<String>,

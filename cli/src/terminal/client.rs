@@ -2,10 +2,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use domain::{ClusterName, ClusterStatus, Page, Problem};
-use reqwest::{Method, RequestBuilder, Url};
+use reqwest::header::RETRY_AFTER;
+use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde::de::DeserializeOwned;
 
 use super::views;
+
+/// How many calls a command about many tenants makes at a time.
+pub const AT_ONCE: usize = 8;
+/// For how long one call waits for the rate limit, in all.
+const MOST_DELAY: Duration = Duration::from_secs(300);
 
 /// A refusal by the API, worded for a terminal.
 #[derive(Debug, thiserror::Error)]
@@ -77,8 +83,8 @@ pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
 }
 
 /// A successful response.
-pub async fn answer(request: RequestBuilder) -> Result<reqwest::Response> {
-    let response = request.send().await.context("Tenantry can't be reached")?;
+pub async fn answer(request: RequestBuilder) -> Result<Response> {
+    let response = past_rate_limit(request).await?;
     let status = response.status();
     if status.is_success() {
         return Ok(response);
@@ -87,4 +93,20 @@ pub async fn answer(request: RequestBuilder) -> Result<reqwest::Response> {
         .json()
         .await
         .map_or_else(|_| anyhow!("the server answered {status}"), |problem| Refused(problem).into()))
+}
+
+/// A call that got 429 wasn't acted on, so even a change can be sent again.
+async fn past_rate_limit(request: RequestBuilder) -> Result<Response> {
+    let mut waited = Duration::ZERO;
+    loop {
+        let attempt = request.try_clone().context("the request can't be made; is TENANTRY_TOKEN one line?")?;
+        let response = attempt.send().await.context("Tenantry can't be reached")?;
+        let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u32>().ok());
+        let pause = Duration::from_secs(asked.unwrap_or(1).max(1).into());
+        waited += pause;
+        if response.status() != StatusCode::TOO_MANY_REQUESTS || waited > MOST_DELAY {
+            return Ok(response);
+        }
+        tokio::time::sleep(pause).await;
+    }
 }

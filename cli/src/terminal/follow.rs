@@ -97,7 +97,18 @@ impl Terminal {
             self.tell(format_args!("The cluster has changed, and so has the plan:\n{}", plan::view(&operation)));
         }
         self.tell([views::checks(&operation), conclusion(&operation)].join("\n").trim_start());
+        self.hand_over(&operation).await;
         Ok(operation)
+    }
+
+    /// Tells a team how to start, if this operation onboarded it. That has succeeded even if the tenant can't be read.
+    pub async fn hand_over(&self, Operation { kind, state, tenant, .. }: &Operation) {
+        if (*kind, *state) == (OperationKind::Create, State::Succeeded) {
+            match self.client.get(&["tenants", tenant]).await {
+                Ok(tenant) => self.tell(format_args!("\n{}", views::handover(&tenant))),
+                Err(_) => self.tell(format_args!("For its handover, run: tenantry describe {tenant}")),
+            }
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod apply;
 mod changes;
 mod client;
 mod decisions;
+mod export;
 mod follow;
 mod plan;
 mod pools;
@@ -52,6 +53,8 @@ pub enum Command {
     Drift(With<changes::Drift>),
     /// Draft the requests that would adopt existing namespaces
     Import(With<reading::Import>),
+    /// Write tenants as YAML, or for Kustomize, Argo CD or OpenTofu
+    Export(With<export::Export>),
     /// Bring tenants up to today's blueprints, profiles and cluster settings
     Rollout(With<rollout::Rollout>),
     /// Approve operations' plans
@@ -114,6 +117,7 @@ impl Command {
             Self::WhatIf(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
             Self::Report(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
             Self::Import(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
+            Self::Export(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
             Self::Delete(args) => args.own.run(&args.terminal()?).await,
             Self::Rollback(args) => args.own.run(&args.terminal()?).await,
             Self::Offboard(args) => args.own.run(&args.terminal()?).await,

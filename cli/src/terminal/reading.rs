@@ -16,7 +16,7 @@ use super::{Format, Terminal, say, views, yaml_stream};
 pub struct Selection {
     /// Tenants with a namespace in this cluster
     #[arg(long)]
-    cluster: Option<String>,
+    pub cluster: Option<String>,
     /// Tenants with a namespace in this pool
     #[arg(long)]
     pool: Option<String>,
@@ -32,6 +32,18 @@ pub struct Selection {
     /// Tenants with these labels, as key or key=value
     #[arg(short, long)]
     label: Option<String>,
+}
+
+impl Selection {
+    /// Of these tenants, or of all if none is named.
+    pub async fn among(&self, terminal: &Terminal, named: &[TenantName]) -> Result<Vec<Tenant>> {
+        let mut tenants = terminal.client.list::<Tenant>(&["tenants"], self).await?.items;
+        if let Some(missing) = named.iter().find(|name| !tenants.iter().any(|tenant| tenant.name == **name)) {
+            bail!("there is no tenant {missing}");
+        }
+        tenants.retain(|tenant| named.is_empty() || named.contains(&tenant.name));
+        Ok(tenants)
+    }
 }
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use futures::future::join_all;
 use futures::{StreamExt, stream};
 use reqwest::Method;
 
-use super::client::send;
+use super::client::{AT_ONCE, send};
 use super::follow::{Terms, ending};
 use super::reading::Selection;
 use super::{Ending, Terminal, confirm, is_attended, plan, views};
@@ -30,8 +30,9 @@ pub struct Rollout {
 impl Rollout {
     pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
         let tenants = self.chosen(terminal).await?;
-        let plans =
-            stream::iter(&tenants).map(async |tenant| (tenant, self.ask(terminal, tenant, true).await)).buffered(8);
+        let plans = stream::iter(&tenants)
+            .map(async |tenant| (tenant, self.ask(terminal, tenant, true).await))
+            .buffered(AT_ONCE);
         let mut due: Vec<_> = plans.collect().await;
         due.retain(|(_, planned)| {
             !planned.as_ref().is_ok_and(|planned| planned.plan.changes.is_empty() && planned.revision.is_some())
@@ -83,11 +84,7 @@ impl Rollout {
 
     /// A rollout would cancel a request that awaits approval, or repeat one that failed, so it leaves such tenants out.
     async fn chosen(&self, terminal: &Terminal) -> Result<Vec<Tenant>> {
-        let mut tenants = terminal.client.list::<Tenant>(&["tenants"], &self.selection).await?.items;
-        if let Some(missing) = self.tenants.iter().find(|name| !tenants.iter().any(|tenant| tenant.name == **name)) {
-            anyhow::bail!("there is no tenant {missing}");
-        }
-        tenants.retain(|tenant| self.tenants.is_empty() || self.tenants.contains(&tenant.name));
+        let mut tenants = self.selection.among(terminal, &self.tenants).await?;
         if let Some(name) =
             self.blueprint.as_ref().filter(|_| !tenants.iter().any(|tenant| tenant.spec.blueprint == self.blueprint))
         {

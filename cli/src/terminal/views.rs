@@ -160,6 +160,11 @@ pub fn operation(operation: &Operation) -> String {
     head + &section("Plan", &plan::view(operation)) + &section("Checks", &checks(operation))
 }
 
+pub fn handover(tenant: &Tenant) -> String {
+    let text = tenant.handover.iter().map(Handover::to_string).collect::<Vec<_>>().join("\n\n");
+    text.lines().map(plain).collect::<Vec<_>>().join("\n")
+}
+
 pub fn tenant(tenant: &Tenant, found: &Page<Drift>, recent: &Page<Operation>) -> String {
     let Tenant { spec, .. } = tenant;
     let head = facts([
@@ -195,6 +200,7 @@ pub fn tenant(tenant: &Tenant, found: &Page<Drift>, recent: &Page<Operation>) ->
         .collect();
     head + &section("Namespaces", &table(["NAME", "CLUSTER", "ENV", "POOL", "QUOTA"], namespaces))
         + &section("Members", &table(["KIND", "NAME", "ROLE", "NAMESPACES"], members))
+        + &section("Handover", &handover(tenant))
         + &section("Enforcing would refuse", &findings.join("\n"))
         + &section("Drift", &drift(found))
         + &section("Recent operations", &operations(recent))

@@ -57,6 +57,7 @@ impl App {
             "clusters": {"local": {"kubeconfig": "../worker.kubeconfig"}},
         }));
         std::fs::copy(shared.issuer.jwks_file(), dir.join("jwks.json")).unwrap();
+        std::fs::write(dir.join("secrets.key"), uuid::Uuid::new_v4().to_string()).unwrap();
         let client = reqwest::Client::builder().tls_certs_only([]).no_proxy().build().unwrap();
         let nobody = Caller {
             client,

@@ -2,6 +2,7 @@
 //!
 //! Locks are taken in one order: a tenant, a cost centre, claims, hosts, pools, reviews.
 
+pub mod addons;
 mod books;
 mod dossier;
 mod events;

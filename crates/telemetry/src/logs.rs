@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 
 use opentelemetry::trace::TraceContextExt;
 use tracing::{Event, Subscriber};
-use tracing_subscriber::filter::{FilterExt, filter_fn};
+use tracing_subscriber::filter::{FilterExt, LevelFilter, dynamic_filter_fn};
 use tracing_subscriber::fmt::format::{JsonFields, Writer};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent};
 use tracing_subscriber::registry::LookupSpan;
@@ -20,8 +20,9 @@ pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(level: &str) -> impl Layer<
     };
     let wanted = EnvFilter::try_from_default_env()
         .unwrap_or_else(|_| format!("warn,kube_client=off,sqlx::postgres::notice=off,tenantry={level}").into());
-    let discreet = filter_fn(|line| !INDISCREET.iter().any(|target| line.target().starts_with(target)));
-    logs.with_filter(wanted.and(discreet))
+    // Dynamic, because a verdict that is cached loses the line that follows a library's `enabled!`.
+    let discreet = dynamic_filter_fn(|line, _| !INDISCREET.iter().any(|target| line.target().starts_with(target)));
+    logs.with_filter(wanted.and(discreet.with_max_level_hint(LevelFilter::TRACE)))
 }
 
 /// Puts the ids of the current trace and span first in a JSON line, whichever spans the log's filter lets through.

@@ -50,9 +50,10 @@ impl Mapping {
 
     /// The same for as long as the ticket asks for the same.
     pub fn fingerprint(&self, ticket: &Ticket) -> String {
-        let fields = self.fields().into_iter().filter(|field| !is_workflow(field) && field != "key");
+        let template = self.template();
+        let fields = template::fields(&template).filter(|field| !is_workflow(field) && field != "key");
         let values: BTreeMap<_, _> = fields.map(|field| (field.clone(), ticket.texts(&field))).collect();
-        json!([ticket.reporter.account, values]).to_string()
+        json!([ticket.reporter.account, self.when, values]).to_string()
     }
 
     pub fn read(&self, ticket: &Ticket, people: &People) -> Result<Wanted, Problem> {

@@ -1,1 +1,0 @@
-//! From a ticket to an operation.

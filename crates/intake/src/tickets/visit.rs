@@ -1,0 +1,177 @@
+//! One look at a ticket. It can be cut off anywhere and made again: each step is saved with what it leaves to be said.
+
+use domain::config::Mapping;
+use domain::tickets::*;
+use domain::*;
+use integrations::tickets::Desk;
+use store::tickets::{Case, Lease};
+use uuid::Uuid;
+
+use super::request::{Request, approver};
+use super::{Result, answer, caller};
+use crate::Intake;
+use crate::submit::Origin;
+
+pub struct Visit<'a> {
+    intake: &'a Intake,
+    desk: &'a Desk,
+    lease: &'a Lease,
+    ticket: Ticket,
+    operation: Option<Uuid>,
+    progress: Progress,
+}
+
+impl<'a> Visit<'a> {
+    /// Reads the ticket, does what it asks, and tells it how that stands.
+    pub async fn make(intake: &'a Intake, desk: &'a Desk, lease: &'a Lease, case: Case) -> Result<()> {
+        let ticket = desk.read(&lease.id).await?;
+        let mut visit = Self { intake, desk, lease, ticket, operation: case.operation_id, progress: case.progress };
+        while visit.step().await? {}
+        Ok(())
+    }
+
+    /// Answers whether there may be more to do.
+    async fn step(&mut self) -> Result<bool> {
+        let found = self.intake.operation_of_ticket(&self.lease.integration, self.operation).await?;
+        let operation = self.progress.current(found);
+        let mut verdicts = Vec::new();
+        if operation.as_ref().is_some_and(|operation| operation.state == State::AwaitingApproval) {
+            verdicts = self.desk.verdicts(&self.ticket).await?;
+            // One that was taken back counts again if it is given again.
+            self.progress.spent.retain(|id| verdicts.iter().any(|verdict| verdict.id == *id));
+        }
+        if let Some(operation) = &operation {
+            self.report(operation, &verdicts).await?;
+        }
+        self.write_back().await?;
+        let mut step = self.progress.next(self.desk.settings(), &self.ticket, &verdicts, operation.as_ref());
+        if let Step::Decide(operation, _) = step
+            && !is_complete(operation)
+        {
+            step = Step::Rest("its plan isn't complete");
+        }
+        match step {
+            Step::Rest(_) => return Ok(false),
+            Step::Submit(mapping) => self.submit(mapping).await?,
+            Step::Replace(operation) => {
+                (self.progress.replaced, self.progress.asked) = (Some(operation.id), Some(String::new()));
+                self.save().await?;
+                self.cancel(operation, "The ticket was edited.").await?;
+            }
+            Step::TooLate(mapping, operation) => {
+                self.progress.asked = Some(mapping.fingerprint(&self.ticket));
+                self.progress.outbox.push(Note::too_late(operation));
+            }
+            Step::Decide(operation, verdict) => self.decide(operation, verdict).await?,
+            Step::Withdraw(operation) => self.cancel(operation, "The ticket no longer asks for it.").await?,
+            Step::Forget => self.progress.asked = None,
+        }
+        Ok(true)
+    }
+
+    /// Fails if another worker has taken over. Otherwise the lease outlasts the next call.
+    async fn save(&self) -> Result<()> {
+        Ok(self.intake.store.keep_ticket(self.lease, Some(&self.progress)).await?)
+    }
+
+    async fn submit(&mut self, mapping: &Mapping) -> Result<()> {
+        let Self { intake, desk, lease, ticket, progress, .. } = self;
+        let groups = match desk.settings().people.identify(&ticket.reporter) {
+            Ok(_) => desk.groups(ticket).await?,
+            Err(_) => Vec::new(),
+        };
+        progress.asked = Some(mapping.fingerprint(ticket));
+        let request = Request { via: &lease.integration, settings: desk.settings(), mapping, ticket, groups };
+        match request.submit(intake, Some(Origin { key: &ticket.key, lease, progress })).await? {
+            Ok(operation) => self.operation = Some(operation.id),
+            Err(problem) => {
+                tracing::info!(ticket = ticket.key, code = %problem.code, "refused");
+                progress.outbox.push(Note::refusal(&problem));
+                // To see whether the move that follows has closed it, which no poll would tell.
+                intake.store.ask_visit(&lease.integration, &lease.id, telemetry::traceparent()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn cancel(&self, operation: &Operation, why: &str) -> Result<()> {
+        let requester = caller(&operation.requested_by, Role::Requester, &self.lease.integration);
+        self.intake.cancel(&requester, operation.id, Some(why.into())).await?;
+        Ok(())
+    }
+
+    async fn decide(&mut self, operation: &Operation, verdict: &Verdict) -> Result<()> {
+        let (via, comment) = (&self.lease.integration, Some(format!("Decided on the ticket {}.", self.ticket.key)));
+        let decision = async {
+            let approver = approver(via, self.desk.settings(), verdict)?;
+            if verdict.approves {
+                let approval = Approval { digest: operation.plan.digest.clone(), comment };
+                self.intake.approve(&approver, operation.id, approval).await
+            } else {
+                self.intake.reject(&approver, operation.id, comment).await
+            }
+        };
+        if let Err(problem) = answer(decision.await)? {
+            let what = if verdict.approves { "approval" } else { "rejection" };
+            let text = format!("The {what} by {} doesn't count. {problem}", quoted(&verdict.by.account));
+            let still_waits = problem.code != Code::StalePlan && !self.ticket.is_closed;
+            self.progress.outbox.push(Note::new([text], still_waits.then_some(Standing::AwaitingApproval)));
+        }
+        self.progress.spent.insert(verdict.id.clone());
+        Ok(())
+    }
+
+    /// Notes what is new about the operation.
+    async fn report(&mut self, operation: &Operation, verdicts: &[Verdict]) -> Result<()> {
+        let Operation { id, state, expires_at, plan, .. } = operation;
+        let news = match state {
+            State::AwaitingApproval if !is_complete(operation) => return Ok(()),
+            State::AwaitingApproval => format!("{id} {} {expires_at:?}", plan.digest),
+            State::Queued | State::Running => format!("{id} under way"),
+            ended => format!("{id} {ended}"),
+        };
+        if self.progress.told.as_ref() == Some(&news) {
+            return Ok(());
+        }
+        let mut handover = Vec::new();
+        if (operation.kind, *state) == (OperationKind::Create, State::Succeeded) {
+            let requester = caller(&operation.requested_by, Role::Requester, &self.lease.integration);
+            let status = answer(self.intake.status(&requester, &operation.tenant).await)?;
+            handover = status.map(|tenant| tenant.handover).unwrap_or_default();
+        }
+        let progress = &mut self.progress;
+        progress.outbox.push(Note::about(operation, &handover, self.desk.settings()));
+        progress.spent.extend(verdicts.iter().map(|verdict| verdict.id.clone()));
+        (progress.told, progress.posted) = (Some(news), None);
+        Ok(())
+    }
+
+    /// Empties the outbox. A comment that was tried before is looked for first, because it may have landed.
+    async fn write_back(&mut self) -> Result<()> {
+        let (desk, id) = (self.desk, &self.lease.id);
+        while let Some(note) = self.progress.outbox.first().cloned() {
+            if let Some(text) = &note.text {
+                let found = if let Some(mark) = note.mark { desk.find(id, mark).await? } else { None };
+                let mark = *self.progress.outbox[0].mark.get_or_insert_with(Uuid::new_v4);
+                self.save().await?;
+                let time = if let Some(time) = found { time } else { desk.comment(id, text, mark).await? };
+                self.progress.posted =
+                    note.digest.map(|digest| Posted { digest, time }).or(self.progress.posted.take());
+                self.progress.outbox[0].text = None;
+            }
+            if let Some(state) = note.standing.and_then(|standing| desk.settings().states.get(&standing)) {
+                self.save().await?;
+                match desk.move_to(id, state).await {
+                    Err(error) if error.forbids_move() => tracing::warn!(ticket = self.ticket.key, %error, "not moved"),
+                    moved => moved?,
+                }
+            }
+            self.progress.outbox.remove(0);
+        }
+        self.save().await
+    }
+}
+
+fn is_complete(_: &Operation) -> bool {
+    true
+}

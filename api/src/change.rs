@@ -38,11 +38,14 @@ pub struct ChangeQuery {
 #[into_params(parameter_in = Header)]
 pub struct ChangeHeaders {
     /// The same key and request from the same caller gives the same operation, for a day.
-    #[param(rename = "Idempotency-Key", max_length = 255)]
+    #[param(rename = "Idempotency-Key", min_length = 1, max_length = 255)]
     idempotency_key: Option<String>,
     /// The tenant's `ETag`, as it was last read.
     #[param(rename = "If-Match")]
     if_match: Option<String>,
+    /// `*` refuses the change if the tenant exists.
+    #[param(rename = "If-None-Match")]
+    if_none_match: Option<String>,
 }
 
 /// The answers of a call that changes a tenant.
@@ -76,7 +79,6 @@ pub struct Change {
     pub query: ChangeQuery,
     waiting: web::Data<Waiting>,
     headers: ChangeHeaders,
-    only_new: bool,
 }
 
 impl FromRequest for Change {
@@ -97,8 +99,11 @@ impl FromRequest for Change {
                 intake: web::Data::extract(request).into_inner()?,
                 query: web::Query::<ChangeQuery>::extract(request).into_inner()?.into_inner(),
                 waiting: web::Data::extract(request).into_inner()?,
-                headers: ChangeHeaders { idempotency_key: text("Idempotency-Key"), if_match: text("If-Match") },
-                only_new: text("If-None-Match").is_some_and(|tags| tags == "*"),
+                headers: ChangeHeaders {
+                    idempotency_key: text("Idempotency-Key"),
+                    if_match: text("If-Match"),
+                    if_none_match: text("If-None-Match"),
+                },
             })
         };
         ready(extract())
@@ -108,7 +113,7 @@ impl FromRequest for Change {
 impl Change {
     pub async fn submit(self, tenant: Option<TenantName>, ask: Ask) -> Answer<Submitted> {
         let ChangeQuery { wait, dry_run, review, overbook, release, cluster } = self.query;
-        let ChangeHeaders { idempotency_key, if_match } = self.headers;
+        let ChangeHeaders { idempotency_key, if_match, if_none_match } = self.headers;
         if let Some(name) = release.and(Some("release")).or(cluster.and(Some("cluster"))) {
             return Err(refusal(Code::Malformed, format!("This endpoint doesn't take `{name}`.")));
         }
@@ -129,7 +134,7 @@ impl Change {
             overbook,
             idempotency_key,
             if_match: if_match.map(|tags| tags.split(',').map(bare).collect()),
-            only_new: self.only_new,
+            only_new: if_none_match.is_some_and(|tags| tags == "*"),
         };
         let mut wait = self.waiting.begin(wait)?;
         let operation = self.intake.submit(&self.caller, tenant, ask, &terms).await?;

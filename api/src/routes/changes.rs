@@ -31,7 +31,7 @@ struct MergePatch(serde_json::Value);
     operation_id = "createTenant",
     tag = "tenants",
     params(ChangeQuery, ChangeHeaders),
-    request_body(content((TenantSpec = "application/json"), (TenantSpec = "application/yaml"))),
+    request_body = TenantSpec,
     responses(Submitted),
 )]
 #[post("/v1/tenants")]
@@ -44,7 +44,7 @@ async fn create(change: Change, body: Document) -> Answer<Submitted> {
     operation_id = "putTenant",
     tag = "tenants",
     params(TenantPath, ChangeQuery, ChangeHeaders),
-    request_body(content((TenantSpec = "application/json"), (TenantSpec = "application/yaml"))),
+    request_body = TenantSpec,
     responses(Submitted),
 )]
 #[put("/v1/tenants/{tenant}")]
@@ -83,6 +83,7 @@ async fn remove(mut change: Change, path: Path<TenantPath>) -> Answer<Submitted>
     change.submit(path.name(), ask).await
 }
 
+/// The revision to go back to.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Rollback {
@@ -201,6 +202,7 @@ impl MemberPath {
     }
 }
 
+/// A member's role in all of a tenant's namespaces.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Membership {

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use actix_web::http::header;
 use actix_web::web::{Bytes, Query};
-use actix_web::{HttpRequest, HttpResponse, get};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse, get};
 use domain::{Caller, Code, Event, Page, TenantName};
 use futures::{Stream, stream};
 use serde::Deserialize;
@@ -41,7 +41,11 @@ struct Filter {
 #[utoipa::path(
     operation_id = "listEvents",
     tag = "events",
-    params(Filter, Paging),
+    params(
+        Filter,
+        Paging,
+        ("Last-Event-ID" = Option<String>, Header, description = "In place of `cursor`, when a stream reconnects."),
+    ),
     responses(
         (
             status = 200,
@@ -62,7 +66,7 @@ async fn list(
     let resumed =
         text("last-event-id").map(str::parse).transpose().map_err(|error: String| refusal(Code::Malformed, error))?;
     let filter = EventFilter { tenant: filter.tenant, after: resumed.or(paging.cursor()?).unwrap_or_default() };
-    if text("accept").is_some_and(|accepted| accepted.contains(STREAM)) {
+    if wants_stream(&request) {
         let events = follow(intake.store.clone(), caller.into_inner(), filter);
         return Ok(HttpResponse::Ok()
             .content_type(STREAM)
@@ -71,6 +75,13 @@ async fn list(
     }
     let items = intake.store.events(caller.scope(), &filter, paging.limit()?).await?;
     Ok(HttpResponse::Ok().json(Page { next_cursor: items.last().map(|event| event.id.clone()), items }))
+}
+
+/// A generated client accepts every type that the document lists, and can read only JSON.
+fn wants_stream(request: &HttpRequest) -> bool {
+    let accepted = request.get_header::<header::Accept>().map(|accept| accept.ranked()).unwrap_or_default();
+    accepted.iter().map(|kind| kind.essence_str()).find(|kind| [STREAM, "application/json"].contains(kind))
+        == Some(STREAM)
 }
 
 fn follow(store: Store, caller: Caller, filter: EventFilter) -> impl Stream<Item = Result<Bytes, store::Error>> {

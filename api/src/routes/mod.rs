@@ -1,5 +1,6 @@
 mod addons;
 mod changes;
+mod documents;
 mod drift;
 mod events;
 mod export;
@@ -35,6 +36,7 @@ pub fn all(config: &mut ServiceConfig) {
         export::routes,
         integrations::routes,
         webhooks::routes,
+        documents::routes,
     ] {
         routes(config);
     }

@@ -44,6 +44,7 @@ struct WaitQuery {
     wait: Option<u64>,
 }
 
+/// Why an operation is rejected or cancelled.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Remark {

@@ -9,6 +9,9 @@ use crate::{Quantity, quoted};
 
 /// Small enough that the sums over any number of namespaces stay exact.
 const LARGEST: Quantity = Quantity::whole(1 << 50);
+/// The number before a suffix, for a JSON Schema. Only zero can have a minus sign.
+const DIGITS: &str = r"(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)|-[0.]+)";
+const DECIMAL: &str = "[numkMGTPE]|[eE][+-]?[0-9]+";
 
 fn read(written: &Value, examples: &str) -> Result<(String, Quantity), String> {
     let text = match written {
@@ -50,7 +53,7 @@ fn count(written: &Value) -> Result<Quantity, String> {
 }
 
 macro_rules! amount {
-    ($name:ident, $parse:ident, $example:literal, $description:literal) => {
+    ($name:ident, $parse:ident, $suffixes:expr, $example:literal, $description:literal) => {
         #[doc = $description]
         #[derive(Clone, Debug, Serialize, Deserialize)]
         #[serde(try_from = "Value", into = "Value")]
@@ -91,6 +94,8 @@ macro_rules! amount {
             fn schema() -> RefOr<Schema> {
                 ObjectBuilder::new()
                     .schema_type(SchemaType::from_iter([Type::String, Type::Number]))
+                    .pattern(Some(format!("^{DIGITS}({})?$", $suffixes)))
+                    .minimum(Some(0))
                     .description(Some($description))
                     .examples([json!($example)])
                     .into()
@@ -99,6 +104,6 @@ macro_rules! amount {
     };
 }
 
-amount!(Cpu, cpu, "500m", "Cores, in Kubernetes' notation.");
-amount!(Size, bytes, "4Gi", "Bytes, in Kubernetes' notation: zero, or at least 1Mi.");
-amount!(Count, count, "2", "A whole number.");
+amount!(Cpu, cpu, DECIMAL, "500m", "Cores, in Kubernetes' notation.");
+amount!(Size, bytes, format!("[KMGTPE]i|{DECIMAL}"), "4Gi", "Bytes, in Kubernetes' notation: zero, or at least 1Mi.");
+amount!(Count, count, format!("[KMGTPE]i|{DECIMAL}"), "2", "A whole number.");

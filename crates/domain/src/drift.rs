@@ -18,6 +18,7 @@ pub struct Drift {
     pub manager: Option<String>,
 }
 
+/// How an object has drifted.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -27,6 +28,7 @@ pub enum DriftType {
     Unmanaged,
 }
 
+/// A field that isn't as Tenantry wrote it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct DriftedField {
     pub path: String,

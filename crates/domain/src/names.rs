@@ -66,8 +66,17 @@ fn member(text: &str) -> Result<(), String> {
     }
 }
 
+/// What a JSON Schema can say of each rule above, in the syntax that all engines for regular expressions share.
+const DNS_LABEL: &str = "[a-z0-9]([a-z0-9-]*[a-z0-9])?";
+const DNS_PART: &str = "[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?";
+const LABEL_VALUE: &str = "[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?";
+const TRIMMED: &str = r"[^\x00-\x20\x7f]([^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?";
+
 macro_rules! name {
-    (#[doc = $doc:literal] $name:ident, $example:literal, $check:expr) => {
+    (#[doc = $doc:literal] $name:ident, $example:literal, dns_label($longest:literal)) => {
+        name! { #[doc = $doc] $name, $example, |text| dns_label(text, $longest), $longest, DNS_LABEL }
+    };
+    (#[doc = $doc:literal] $name:ident, $example:literal, $check:expr, $longest:literal, $pattern:expr) => {
         #[doc = $doc]
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(try_from = "String")]
@@ -79,6 +88,7 @@ macro_rules! name {
         impl utoipa::PartialSchema for $name {
             fn schema() -> RefOr<Schema> {
                 let text = ObjectBuilder::new().schema_type(Type::String).title(Some(stringify!($name)));
+                let text = text.min_length(Some(1)).max_length(Some($longest)).pattern(Some(format!("^{}$", $pattern)));
                 text.description(Some($doc.trim())).examples([$example]).into()
             }
         }
@@ -131,53 +141,53 @@ macro_rules! name {
 
 name! {
     /// A DNS label of at most 40 characters.
-    TenantName, "payment", |text| dns_label(text, 40)
+    TenantName, "payment", dns_label(40)
 }
 name! {
     /// A namespace's whole name in its cluster: a DNS label.
-    NamespaceName, "payment-prod", |text| dns_label(text, 63)
+    NamespaceName, "payment-prod", dns_label(63)
 }
 name! {
     /// A cluster's name in the configuration: a DNS label.
-    ClusterName, "local", |text| dns_label(text, 63)
+    ClusterName, "local", dns_label(63)
 }
 name! {
     /// A storage profile's name: a DNS label of at most 22 characters, so that `<tenant>-<profile>` is one too.
-    ProfileName, "ssd", |text| dns_label(text, 22)
+    ProfileName, "ssd", dns_label(22)
 }
 name! {
     /// The value of the cluster's pool label on the pool's nodes.
-    PoolName, "general", label_value
+    PoolName, "general", label_value, 63, LABEL_VALUE
 }
 name! {
     /// A Kubernetes label's key.
-    LabelKey, "team", label_key
+    LabelKey, "team", label_key, 317, format!(r"({DNS_PART}(\.{DNS_PART})*/)?{LABEL_VALUE}")
 }
 name! {
     /// A Kubernetes label's value.
-    LabelValue, "prod", label_value
+    LabelValue, "prod", label_value, 63, LABEL_VALUE
 }
 name! {
     /// A user's or a group's name, as the cluster knows it.
-    MemberName, "payment-leads", member
+    MemberName, "payment-leads", member, 253, TRIMMED
 }
 
 name! {
     /// A StorageClass's or an IngressClass's name.
-    ClassName, "nginx", dns_name
+    ClassName, "nginx", dns_name, 253, format!(r"{DNS_PART}(\.{DNS_PART})*")
 }
 name! {
     /// A host name. With `*.` before it, all the names under that one.
-    Host, "*.shop.example.com", host
+    Host, "*.shop.example.com", host, 255, format!(r"(\*\.)?{DNS_PART}(\.{DNS_PART})+")
 }
 
 name! {
     /// A ticket system's name in the configuration: a DNS label.
-    IntegrationName, "jira", |text| dns_label(text, 63)
+    IntegrationName, "jira", dns_label(63)
 }
 name! {
     /// The name of an add-on, or of its type: a DNS label of at most 40 characters.
-    AddonName, "orders-db", |text| dns_label(text, 40)
+    AddonName, "orders-db", dns_label(40)
 }
 
 impl Host {

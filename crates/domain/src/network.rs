@@ -15,8 +15,10 @@ pub struct Network {
     /// Rules that the cluster's configuration names.
     #[schema(max_items = 200)]
     pub allow: Option<Vec<String>>,
+    /// Where traffic may come from.
     #[schema(max_items = 200)]
     pub ingress: Option<Vec<Rule>>,
+    /// Where traffic may go.
     #[schema(max_items = 200)]
     pub egress: Option<Vec<Rule>>,
 }
@@ -64,6 +66,7 @@ impl Rule {
     }
 }
 
+/// A port, or a range of them.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -89,7 +92,7 @@ pub enum Protocol {
 /// An IPv4 or IPv6 address range.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "String")]
-#[schema(value_type = String, examples("192.0.2.0/24"))]
+#[schema(value_type = String, pattern = "^[0-9A-Fa-f:.]+/[0-9]{1,3}$", examples("192.0.2.0/24"))]
 pub struct Cidr(pub IpNet);
 
 impl TryFrom<String> for Cidr {

@@ -19,6 +19,7 @@ pub struct Operation {
     pub approved_by: Option<String>,
     /// What was said on approving, rejecting or cancelling it.
     pub comment: Option<String>,
+    /// The request's `ticket`.
     pub ticket: Option<String>,
     /// The revision that it delivers, once it is cleared to run. A dry run has one only if it would make no new one.
     pub revision: Option<i32>,
@@ -27,6 +28,7 @@ pub struct Operation {
     pub stage: Option<Stage>,
     /// Why a running operation is standing still. It continues by itself, or can be cancelled.
     pub waiting_for: Option<String>,
+    /// What was read back from the cluster.
     pub checks: Vec<Check>,
     /// The volumes that outlive the namespaces that it deleted.
     pub retained_volumes: Vec<RetainedVolume>,
@@ -55,6 +57,7 @@ impl Operation {
     }
 }
 
+/// What an operation was asked to do.
 #[derive(Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -76,6 +79,7 @@ impl OperationKind {
     }
 }
 
+/// Where an operation stands. The last four are ends.
 #[derive(Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -118,6 +122,7 @@ impl Failure {
     }
 }
 
+/// A volume that outlives its namespace.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct RetainedVolume {
     pub cluster: ClusterName,

@@ -3,6 +3,7 @@ use utoipa::ToSchema;
 
 use crate::*;
 
+/// A pool in a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct PoolKey {
     pub cluster: ClusterName,
@@ -43,6 +44,7 @@ pub struct PoolShape {
     pub unlabelled: bool,
 }
 
+/// A taint that all of a pool's nodes have.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 pub struct Taint {
     pub key: String,
@@ -95,11 +97,14 @@ impl Pool {
     }
 }
 
+/// A cluster of the configuration.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterStatus {
     pub name: ClusterName,
+    /// Whether a request that names no cluster gets this one.
     pub default: bool,
+    /// The nodes' label whose value names their pool.
     pub pool_label: String,
     /// The admission policies that it lacks. It takes no tenants until `tenantry cluster bootstrap` has installed them.
     pub missing_policies: Vec<String>,

@@ -9,12 +9,15 @@ use crate::{Fault, Faults, NodesNeeded, PoolKey, Shortfall};
 #[serde(rename_all = "camelCase")]
 #[error("{detail}")]
 pub struct Problem {
+    /// The HTTP status.
     pub status: u16,
     pub code: Code,
+    /// For people. Its wording may change.
     pub detail: String,
     /// Each faulty field.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Fault>,
+    /// Each resource of which a pool has too little.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shortfalls: Vec<Shortfall>,
     /// The pools that have room for what didn't fit.
@@ -26,6 +29,7 @@ pub struct Problem {
     pub nodes_needed: Box<[NodesNeeded]>,
 }
 
+/// The kind of a refusal, for programs.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

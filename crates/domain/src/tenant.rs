@@ -5,9 +5,11 @@ use uuid::Uuid;
 
 use crate::*;
 
+/// What a team has asked for, and how much of it is delivered.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tenant {
+    /// A later tenant of the same name has another.
     pub id: Uuid,
     pub name: TenantName,
     /// The newest that was cleared to run, or that of a creation that awaits approval. It can be sent back as it is.
@@ -19,7 +21,9 @@ pub struct Tenant {
     pub applied_revision: Option<i32>,
     /// The id of the operation that awaits approval, or else of the last that is under way.
     pub pending_operation: Option<Uuid>,
+    /// Whether any of its objects was changed by hand.
     pub drifted: bool,
+    /// Who first asked for it.
     pub requested_by: String,
     /// Where each namespace is, and what it is granted.
     pub namespaces: Vec<NamespaceStatus>,
@@ -37,6 +41,7 @@ pub fn etag(tenant: Uuid, revision: i32) -> String {
     format!("{revision}-{}", tenant.simple())
 }
 
+/// What a namespace is granted of its pool.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct NamespaceStatus {
     pub cluster: ClusterName,
@@ -45,6 +50,7 @@ pub struct NamespaceStatus {
     pub amounts: Resources,
 }
 
+/// Something that a fence would refuse.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub cluster: ClusterName,
@@ -54,6 +60,7 @@ pub struct Finding {
     pub detail: String,
 }
 
+/// Where a tenant stands.
 #[derive(Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -66,6 +73,7 @@ pub enum Phase {
     Deleting,
 }
 
+/// One of a tenant's requests that was cleared to run.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Revision {

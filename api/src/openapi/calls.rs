@@ -32,7 +32,9 @@ pub fn complete(document: &mut Value) {
                 call["security"] = json!([]);
                 continue;
             }
-            if call["security"].is_null() {
+            if path.starts_with("/v1/integrations/") && path.ends_with("/events") {
+                call["security"] = json!([{"integrationSecret": []}, {"integrationSignature": []}]);
+            } else {
                 call["security"] = json!([{"bearer": []}]);
                 let person = ["OnBehalfOf", "OnBehalfOfGroups"]
                     .map(|name| json!({"$ref": format!("#/components/parameters/{name}")}));

@@ -22,8 +22,7 @@ use crate::routes;
     domain::Phase,
     domain::MemberKind,
     domain::LabelKey,
-    domain::Operation,
-    domain::IntegrationName
+    domain::Operation
 )))]
 struct Frame;
 

@@ -20,6 +20,8 @@ tags:
   - {name: platform, description: What the platform has and offers.}
   - {name: reports, description: For those who plan and pay for capacity.}
   - {name: events, description: The audit trail.}
+  - {name: webhooks, description: "Subscriptions to events, delivered by Standard Webhooks."}
+  - {name: integrations, description: What ticket systems call.}
   - {name: health, description: For probes.}
 
 components:
@@ -29,6 +31,15 @@ components:
       scheme: bearer
       bearerFormat: JWT
       description: A token from one of the configured issuers. Its groups or claims give the caller's roles.
+    integrationSecret:
+      type: http
+      scheme: bearer
+      description: A ticket system's secret, as its integration is configured.
+    integrationSignature:
+      type: apiKey
+      in: header
+      name: X-Hub-Signature
+      description: "`sha256=` and the hexadecimal HMAC of the body, under that secret."
 
   parameters:
     OnBehalfOf:

@@ -55,7 +55,8 @@ fn downgrade(schema: &mut Value) {
             (Some("number"), _, Some(minimum)) => json!({"type": kind, "minimum": minimum}),
             _ => json!({"type": kind}),
         };
-        schema["oneOf"] = types.iter().flat_map(items).map(side).collect();
+        // Java reads a number as text too, and fails where `oneOf` then has two matches.
+        schema["anyOf"] = types.iter().flat_map(items).map(side).collect();
     }
     // In 3.0, whatever stands beside a reference is ignored.
     if (nullable || schema["description"].is_string())
@@ -99,7 +100,7 @@ pub fn servicenow(mut document: Value) -> Value {
         if let Some(wrapped) = remove(schema, "allOf") {
             *schema = wrapped[0].clone();
         }
-        if let Some(sides) = remove(schema, "oneOf") {
+        if let Some(sides) = remove(schema, "anyOf") {
             super::lay_over(schema, sides[0].clone());
         }
     });

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
 use actix_web::http::header;
-use actix_web::web::{Bytes, Query};
+use actix_web::web::{Bytes, Query, ThinData};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse, get};
 use domain::{Caller, Code, Event, Page, TenantName};
-use futures::{Stream, stream};
+use futures::{Stream, StreamExt, stream};
 use serde::Deserialize;
 use serde_json::json;
 use store::{EventFilter, Store};
@@ -13,6 +13,7 @@ use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, Who};
+use crate::drain::Drain;
 use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
 
@@ -61,13 +62,14 @@ async fn list(
     intake: Service,
     Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
+    drain: ThinData<Drain>,
 ) -> Answer<HttpResponse> {
     let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
     let resumed =
         text("last-event-id").map(str::parse).transpose().map_err(|error: String| refusal(Code::Malformed, error))?;
     let filter = EventFilter { tenant: filter.tenant, after: resumed.or(paging.cursor()?).unwrap_or_default() };
     if wants_stream(&request) {
-        let events = follow(intake.store.clone(), caller.into_inner(), filter);
+        let events = follow(intake.store.clone(), caller.into_inner(), filter).take_until(drain.0.due());
         return Ok(HttpResponse::Ok()
             .content_type(STREAM)
             .insert_header((header::CACHE_CONTROL, "no-store"))

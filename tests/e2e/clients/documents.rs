@@ -100,7 +100,8 @@ async fn schemathesis_finds_no_server_error_and_no_undocumented_answer() {
         }
     }
     let token = format!("Authorization: Bearer {}", app.token("admin", "platform-admin", &[]));
-    run(fuzzer.args(["--header", &token])).await;
+    let report = run(fuzzer.args(["--header", &token])).await;
+    println!("{report}");
 }
 
 /// Takes away the room for later versions, so that an undocumented field or value is a departure. It also takes away

@@ -44,13 +44,7 @@ impl<'a> Visit<'a> {
             self.report(operation, &verdicts).await?;
         }
         self.write_back().await?;
-        let mut step = self.progress.next(self.desk.settings(), &self.ticket, &verdicts, operation.as_ref());
-        if let Step::Decide(operation, _) = step
-            && !is_complete(operation)
-        {
-            step = Step::Rest("its plan isn't complete");
-        }
-        match step {
+        match self.progress.next(self.desk.settings(), &self.ticket, &verdicts, operation.as_ref()) {
             Step::Rest(_) => return Ok(false),
             Step::Submit(mapping) => self.submit(mapping).await?,
             Step::Replace(operation) => {
@@ -125,7 +119,6 @@ impl<'a> Visit<'a> {
     async fn report(&mut self, operation: &Operation, verdicts: &[Verdict]) -> Result<()> {
         let Operation { id, state, expires_at, plan, .. } = operation;
         let news = match state {
-            State::AwaitingApproval if !is_complete(operation) => return Ok(()),
             State::AwaitingApproval => format!("{id} {} {expires_at:?}", plan.digest),
             State::Queued | State::Running => format!("{id} under way"),
             ended => format!("{id} {ended}"),
@@ -170,8 +163,4 @@ impl<'a> Visit<'a> {
         }
         self.save().await
     }
-}
-
-fn is_complete(_: &Operation) -> bool {
-    true
 }

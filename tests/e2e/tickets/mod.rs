@@ -1,0 +1,53 @@
+//! The examples' configurations, against stand-ins for the vendors' services.
+
+mod jira;
+mod jira_api;
+mod rehearsal;
+mod servicenow;
+mod servicenow_api;
+mod site;
+
+use serde_json::{Value, json};
+
+use self::site::{Site, System};
+use crate::support::*;
+
+const SECRET: &str = "a secret for deliveries";
+
+fn example(file: &str) -> Value {
+    domain::document::one_yaml(&std::fs::read(format!("{ROOT}/examples/tickets/{file}")).unwrap()).unwrap()
+}
+
+/// An example's integration, with a merge patch over it.
+async fn start(system: System, file: &str, patch: Value) -> (App, Site) {
+    let app = App::prepare(shared().await).await;
+    let site = Site::start(system, &app.prefix);
+    let mut config = example(file);
+    for integration in config["integrations"].as_object_mut().unwrap().values_mut() {
+        *integration = integration.take().with(json!({"url": site.url})).with(patch.clone());
+        for (setting, content) in [("tokenFile", site::TOKEN), ("webhookSecretFile", SECRET)] {
+            if let Some(file) = integration[setting].as_str() {
+                std::fs::write(app.dir.join(file), format!("{content}\n")).unwrap();
+            }
+        }
+    }
+    (app.launch(config).await, site)
+}
+
+/// Oldest first.
+async fn operations(app: &App) -> Vec<Value> {
+    domain::items(&app.admin.read("/v1/operations").await["items"]).iter().rev().cloned().collect()
+}
+
+/// Waits until no worker has anything left to do about any ticket.
+async fn settled(app: &App) {
+    let busy = "SELECT count(*) FROM tickets t LEFT JOIN operations o ON o.id = operation_id
+        WHERE due OR t.lease IS NOT NULL OR (following AND seen <> operation_version(o))";
+    eventually(0, async || sqlx::query_scalar::<_, i64>(busy).fetch_one(&mut app.database().await).await.unwrap())
+        .await;
+}
+
+#[track_caller]
+fn says(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "expected {parts:?} in:\n{text}");
+}

@@ -6,6 +6,7 @@ mod dev;
 mod integration;
 mod serve;
 mod settings;
+mod states;
 mod terminal;
 
 use std::process::ExitCode;
@@ -38,6 +39,9 @@ enum Command {
     /// Work with the configuration
     #[command(subcommand)]
     Config(settings::Command),
+    /// Work with OpenTofu's states
+    #[command(subcommand)]
+    State(states::Command),
     /// Work with the ticket systems
     #[command(subcommand)]
     Integration(integration::Command),
@@ -71,6 +75,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Migrate(config) => store::migrate(&config.load()?.database).await?,
         Command::Cluster(command) => command.run().await?,
         Command::Config(command) => command.run().await?,
+        Command::State(command) => command.run().await?,
         Command::Integration(command) => return command.run().await,
         Command::Completions(completions) => completions.print(<Command as clap::CommandFactory>::command()),
     }

@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use cluster::{CALL_TIMEOUT, Cluster};
-use domain::{ClusterName, config};
+use domain::{ClusterName, Failure, config};
 use store::{LEASE, Lease};
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 use crate::Worker;
 
@@ -25,8 +26,26 @@ pub enum Halt {
     /// The cluster has yet to do this.
     #[error("{0}")]
     Waiting(String),
+    /// `tofu` went wrong, and gets another try.
+    #[error("{0}")]
+    Retrying(String),
+    #[error("{}", .0.detail)]
+    Failed(Failure),
     #[error(transparent)]
     Store(#[from] store::Error),
+}
+
+impl Halt {
+    /// The failure that it amounts to, if trying again won't help.
+    pub fn failure(&self) -> Option<Failure> {
+        match self {
+            Self::Cluster(cluster, cluster::Error::Refused(cause)) => {
+                Some(Failure::new("refused-by-cluster", format!("The cluster {cluster} refused: {cause}")))
+            }
+            Self::Failed(failure) => Some(failure.clone()),
+            _ => None,
+        }
+    }
 }
 
 /// The way to one cluster.
@@ -56,12 +75,27 @@ pub struct Calls<'a> {
     pub worker: &'a Worker,
     /// With a time at or before its last renewal.
     lease: Option<(Lease, Mutex<Instant>)>,
+    /// Interrupts its runs of `tofu`.
+    pub interrupt: CancellationToken,
 }
 
 impl<'a> Calls<'a> {
     /// Without a lease, the calls must change nothing.
     pub fn new(worker: &'a Worker, lease: Option<(Lease, Instant)>) -> Self {
-        Self { worker, lease: lease.map(|(lease, taken)| (lease, Mutex::new(taken))) }
+        let lease = lease.map(|(lease, taken)| (lease, Mutex::new(taken)));
+        Self { worker, lease, interrupt: worker.interrupt.child_token() }
+    }
+
+    /// Keeps the lease for as long as `work` takes. If it is lost, `tofu` is interrupted and waited for.
+    pub async fn holding<T>(&self, work: impl Future<Output = T>) -> T {
+        let renewing = async {
+            while !matches!(self.check_lease().await, Err(store::Error::LeaseLost)) {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+            self.interrupt.cancel();
+            std::future::pending().await
+        };
+        tokio::select! { result = work => result, never = renewing => never }
     }
 
     /// Waits out a short 429 in place, keeping its permit, so that the whole worker slows down.

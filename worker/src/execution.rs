@@ -1,4 +1,4 @@
-//! The native engine: refresh, plan again, apply in stages, verify, record. Any step can be repeated, so recovery
+//! Refresh, plan again, apply in stages, verify, record. Any step can be repeated, so recovery
 //! is only another run.
 
 use std::collections::BTreeSet;
@@ -12,8 +12,10 @@ use planner::rules::Judge;
 use planner::{Aim, Obstacle, Planned, Situation, Step, Wave, Write};
 use serde_json::Value;
 
+use crate::addons::Saved;
 use crate::calls::{Calls, Halt};
-use crate::rehearsal;
+use crate::runs::Runs;
+use crate::{engine, rehearsal};
 
 /// How often a run plans again in place, when the cluster changes under it.
 const REPLANS: u32 = 5;
@@ -51,16 +53,13 @@ impl<'a> Execution<'a> {
         loop {
             match self.attempt().await {
                 Err(Halt::Cluster(_, Conflict(_) | NotFound(_))) if replans < REPLANS => replans += 1,
-                Err(Halt::Cluster(cluster, Refused(cause))) => {
-                    return Ok(Outcome::Failed(Failure::new(
-                        "refused-by-cluster",
-                        format!("The cluster {cluster} refused: {cause}"),
-                    )));
-                }
                 Err(Halt::Unknown(cluster)) if self.is_release() => self.abandon(&cluster),
-                Err(Halt::Cluster(cluster, _)) if self.is_release() && attempts >= RELEASE_ATTEMPTS => {
+                Err(Halt::Cluster(cluster, error))
+                    if self.is_release() && !matches!(error, Refused(_)) && attempts >= RELEASE_ATTEMPTS =>
+                {
                     self.abandon(&cluster)
                 }
+                Err(halt) => return halt.failure().map(Outcome::Failed).ok_or(halt),
                 result => return result,
             }
         }
@@ -84,6 +83,15 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
+    pub fn plan_so_far(&self) -> &Plan {
+        self.report.plan.as_ref().unwrap_or(&self.run.record.operation.plan)
+    }
+
+    /// Stores it at once, for people to read while `tofu` runs and for a later run to keep to.
+    pub async fn amend(&mut self, plan: Plan) -> Result<(), store::Error> {
+        self.calls.worker.intake.store.amend_plan(self.run.lease, self.report.plan.insert(plan)).await
+    }
+
     async fn attempt(&mut self) -> Result<Outcome, Halt> {
         let run = self.run;
         self.report.checks.clear();
@@ -94,15 +102,26 @@ impl<'a> Execution<'a> {
         // The mirror may have seen a hot fix before the pause that came with it, so the live namespace has the last word.
         let unpaused = run.only.as_ref().map(|keys| keys.iter().filter(|key| !is_paused(key)).cloned().collect());
         let aim = unpaused.as_ref().map_or(run.aim(), |keys| Aim::Repair(Some(keys)));
-        let planned = match self.situation.plan(aim) {
-            Ok(planned) => planned,
-            Err(obstacles) => return obstructed(&obstacles),
-        };
-        if let Some(plan) = self.exceeds_clearance(&planned) {
+        let runs = Runs::new(self.calls, Some(&run.record));
+        self.warn_of_unrecorded(&runs).await?;
+        let mut saved = Saved::examine(&runs, &mut self.situation, aim).await?;
+        let mut planned = self.situation.plan(aim).map_err(|obstacles| obstructed(&obstacles))?;
+        saved.complete(&mut planned);
+        if let Some(plan) = self.exceeds_clearance(&planned).await? {
             return Ok(Outcome::NeedsApproval(plan));
         }
+        let delegates = run.tenant.target().spec.uses_opentofu();
+
         let (bindings, fences) = self.to_verify(&planned).into_iter().partition(|key| key.kind == Kind::RoleBinding);
         for wave in Wave::ALL {
+            match wave {
+                Wave::Place if delegates && matches!(aim, Aim::Deliver(_) | Aim::Repair(_)) => {
+                    self.delegate(&runs, &planned).await?
+                }
+                Wave::Addons => self.deliver_addons(&runs, &mut saved, &planned).await?,
+                Wave::RemoveAddons => self.remove_addons(&runs, &mut saved, &planned).await?,
+                _ => {}
+            }
             self.apply(&planned, wave).await?;
             let checks = match wave {
                 Wave::Revoke if run.record.revokes => vec![self.confirm_revocation(&planned).await?],
@@ -122,39 +141,40 @@ impl<'a> Execution<'a> {
                 return Ok(Outcome::Failed(Failure::new("check-failed", &failed.detail)));
             }
         }
+        if delegates && run.record.operation.kind.ends_tenant() {
+            engine::remove_states(&runs, run.tenant.id).await?;
+        }
+        self.report.outdates_states = delegates && run.record.operation.kind != OperationKind::Create;
         self.wrap_up().await?;
         Ok(Outcome::Succeeded)
     }
 
     /// The new plan, if it must be approved before anything is written.
-    fn exceeds_clearance(&mut self, planned: &Planned) -> Option<Plan> {
+    async fn exceeds_clearance(&mut self, planned: &Planned<'_>) -> Result<Option<Plan>, Halt> {
         let Run { record, tenant, .. } = self.run;
-        let Operation { kind, plan: cleared, approved_by, .. } = &record.operation;
         let judge = Judge {
             config: &self.calls.worker.intake.config,
             situation: &self.situation,
             planned,
-            kind: *kind,
+            kind: record.operation.kind,
             privileged: record.privileged,
             repairs_drift: tenant.target().spec.repairs_drift(),
             now: chrono::Utc::now(),
         };
+        let cleared = self.plan_so_far();
         let beyond = judge.beyond(cleared);
-        let first = &beyond.first()?.key;
-        let mut plan = Plan {
-            digest: planner::digest(tenant.id, *kind, self.run.target(), &planned.changes),
-            changes: planned.changes.clone(),
-            ..cleared.clone()
-        };
-        let reasons = judge.reasons(beyond.iter().copied());
-        if approved_by.is_none() && reasons.is_empty() {
-            self.report.plan = Some(plan);
-            return None;
+        if beyond.is_empty() && cleared.complete {
+            return Ok(None);
         }
-        plan.approval_reasons.retain(|reason| !reasons.contains(reason));
-        plan.approval_reasons.extend(reasons);
-        plan.approval_reasons.push(format!("{first} isn't as it was when the plan was cleared"));
-        Some(plan)
+        intake::check_casualties(tenant, &planned.changes).map_err(Halt::Failed)?;
+        let reasons = judge.reasons(beyond.iter().copied());
+        if record.operation.approved_by.is_none() && reasons.is_empty() {
+            self.amend(judge.replanned(cleared, tenant.id, self.run.target(), reasons)).await?;
+            return Ok(None);
+        }
+        let moved = beyond.first().filter(|_| cleared.complete);
+        let moved = moved.map(|change| format!("{} isn't as it was when the plan was cleared", change.key));
+        Ok(Some(judge.replanned(cleared, tenant.id, self.run.target(), reasons.into_iter().chain(moved).collect())))
     }
 
     /// What this operation writes, in this run or an earlier one, and what no revision has been seen to deliver yet.
@@ -167,7 +187,7 @@ impl<'a> Execution<'a> {
             Aim::Repair(only) => changed.filter(|key| only.is_none_or(|only| only.contains(key))).collect(),
             _ => Vec::new(),
         };
-        let keys = keys.into_iter().filter(|key| planned.wanted.contains_key(key));
+        let keys = keys.into_iter().filter(|key| planned.wanted.contains_key(key) && !key.kind.is_addon());
         let account = |key: &ObjectKey| {
             Some(key.place().filter(|_| key.kind == Kind::Namespace)?.key_of(Kind::ServiceAccount, DEFAULT_ACCOUNT))
         };
@@ -234,9 +254,9 @@ impl<'a> Execution<'a> {
     /// It starts from the applied revision too, so that a later run still knows who has to go.
     async fn confirm_revocation(&mut self, planned: &Planned<'_>) -> Result<Check, Halt> {
         let tenant = &self.run.tenant;
-        let written = tenant.inventory.iter().filter_map(|(key, entry)| Some((key, entry.body.as_ref()?)));
+
         let mut leavers = checklist::leavers(
-            written.chain(tenant.applied().into_iter().flat_map(|applied| &applied.objects)),
+            written(&tenant.inventory).chain(tenant.applied().into_iter().flat_map(|applied| &applied.objects)),
             &planned.wanted,
         );
         for (place, who) in self.situation.namespaces().into_iter().zip(self.run.record.leaver.iter().cycle()) {
@@ -287,10 +307,10 @@ impl<'a> Execution<'a> {
     }
 }
 
-fn obstructed(obstacles: &[Obstacle]) -> Result<Outcome, Halt> {
+pub fn obstructed(obstacles: &[Obstacle]) -> Halt {
     let causes = obstacles.iter().map(Obstacle::to_string).collect::<Vec<_>>().join(". ");
     if obstacles.iter().all(|obstacle| matches!(obstacle, Obstacle::Terminating(_))) {
-        return Err(Halt::Waiting(causes));
+        return Halt::Waiting(causes);
     }
-    Ok(Outcome::Failed(Failure::new(Code::AlreadyExists, causes)))
+    Halt::Failed(Failure::new(Code::AlreadyExists, causes))
 }

@@ -1,15 +1,19 @@
 //! Runs operations, and keeps the mirror of each cluster.
 
+mod addons;
 mod calls;
 mod chores;
+mod engine;
 mod execution;
 mod gauges;
+mod inspection;
 mod jobs;
 mod observer;
 mod probes;
 mod read_back;
 mod rehearsal;
 mod run;
+mod runs;
 mod tickets;
 mod webhooks;
 
@@ -25,14 +29,25 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::calls::Link;
+pub use crate::runs::Tofu;
+
+/// How long a worker that is stopping lets `tofu` go on.
+const LAST_CHANCE: std::time::Duration = std::time::Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
-#[error("cluster {0}: {1}")]
-pub struct StartError(ClusterName, ConnectError);
+pub enum StartError {
+    #[error("cluster {0}: {1}")]
+    Cluster(ClusterName, ConnectError),
+    #[error("`opentofu.database`: {0}")]
+    States(#[from] store::Error),
+}
 
 pub struct Worker {
     intake: Intake,
     clusters: BTreeMap<ClusterName, Link>,
+    tofu: Option<Tofu>,
+    /// Interrupts the runs of `tofu`.
+    interrupt: CancellationToken,
 }
 
 impl Worker {
@@ -42,7 +57,7 @@ impl Worker {
         for (name, settings) in &intake.config.clusters {
             let connect = async |kubeconfig: &Option<PathBuf>, context: &Option<String>| {
                 let credentials = Credentials::load(kubeconfig.as_deref(), context.as_deref()).await;
-                credentials.map(Credentials::connect).map_err(|error| StartError(name.clone(), error))
+                credentials.map(Credentials::connect).map_err(|error| StartError::Cluster(name.clone(), error))
             };
             let cluster = connect(&settings.kubeconfig, &settings.context).await?;
             let management = match settings.cluster_api.as_ref().filter(|found| found.kubeconfig.is_some()) {
@@ -51,7 +66,7 @@ impl Worker {
             };
             clusters.insert(name.clone(), Link::new(cluster, management, settings.concurrency));
         }
-        Ok(Self { intake, clusters })
+        Ok(Self { tofu: Tofu::new(&intake)?, intake, clusters, interrupt: CancellationToken::new() })
     }
 
     /// Works until `stop`, then lets the runs that have begun finish.
@@ -63,6 +78,14 @@ impl Worker {
         }
         background.spawn(chores::keep_house(worker.clone()));
         background.spawn(chores::review(worker.clone()));
+        background.spawn(inspection::inspect(worker.clone(), true));
+        background.spawn(inspection::inspect(worker.clone(), false));
+        let (stopping, interrupt) = (stop.clone(), worker.interrupt.clone());
+        background.spawn(async move {
+            stopping.cancelled().await;
+            tokio::time::sleep(LAST_CHANCE).await;
+            interrupt.cancel();
+        });
         background.spawn(gauges::measure(worker.clone()));
         background.spawn(tickets::follow(worker.clone()));
         background.spawn(webhooks::deliver(worker.clone()));

@@ -25,14 +25,14 @@ impl Calls<'_> {
     /// Makes `live` show these objects as they are now. Several of a kind in one namespace take one call.
     pub async fn read(&self, live: &mut Objects, keys: &BTreeSet<ObjectKey>) -> Result<(), Halt> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for key in keys {
+        for key in keys.iter().filter(|key| !key.kind.is_addon()) {
             groups
                 .entry((key.kind, &key.cluster, key.namespace.as_deref().unwrap_or(&key.name)))
                 .or_default()
                 .push(key);
         }
         let found = try_join_all(groups.values().map(|group| self.read_group(group))).await?;
-        live.retain(|key, _| !keys.contains(key));
+        live.retain(|key, _| !keys.contains(key) || key.kind.is_addon());
         live.extend(found.into_iter().flatten().filter(|(key, _)| keys.contains(key)));
         Ok(())
     }

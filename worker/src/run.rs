@@ -27,7 +27,7 @@ pub async fn run(worker: Arc<Worker>, id: Uuid) {
     telemetry::continue_trace(&span, run.record.traceparent.as_deref());
     let calls = Calls::new(&worker, Some((run.lease, asked)));
     let concluded = async {
-        if let Err(error) = conclude(&run, &calls).await {
+        if let Err(error) = calls.holding(conclude(&run, &calls)).await {
             tracing::warn!(%error, "a run was cut short; another continues it");
         }
     };
@@ -45,6 +45,7 @@ async fn conclude(run: &Run, calls: &Calls<'_>) -> intake::Result<()> {
         whole.stored.extend(part.stored);
         whole.situation.inventory.extend(part.situation.inventory);
         whole.report.checks.extend(part.report.checks);
+        whole.report.outdates_states |= part.report.outdates_states;
         if result.is_ok() && !matches!(other, Ok(Outcome::Succeeded)) {
             result = other;
         }

@@ -1,3 +1,43 @@
+use actix_web::get;
+use actix_web::web::{Json, Path, Query};
+use domain::config::AddonOffer;
+use domain::{Page, TofuRun};
 use utoipa_actix_web::service_config::ServiceConfig;
+use uuid::Uuid;
 
-pub fn routes(_: &mut ServiceConfig) {}
+use super::{Service, Who};
+use crate::paging::Paging;
+use crate::problem::Answer;
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(catalogue).service(runs);
+}
+
+/// List the add-ons that a namespace can ask for
+#[utoipa::path(
+    operation_id = "listAddons",
+    tag = "platform",
+    params(Paging),
+    responses((status = 200, description = "By name.", body = Page<AddonOffer>)),
+)]
+#[get("/v1/addons")]
+async fn catalogue(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<AddonOffer>>> {
+    let offers = intake.config.addons.iter().map(|(name, entry)| AddonOffer {
+        name: name.clone(),
+        description: entry.description.clone(),
+        schema: entry.schema.clone(),
+    });
+    Ok(Json(paging.of(offers, |offer| offer.name.to_string())?))
+}
+
+/// List an operation's runs of OpenTofu, with their logs
+#[utoipa::path(
+    operation_id = "listRuns",
+    tag = "operations",
+    params(("id" = Uuid, Path, description = "The operation's id.")),
+    responses((status = 200, description = "All of them, the oldest first.", body = Page<TofuRun>)),
+)]
+#[get("/v1/operations/{id}/runs")]
+async fn runs(caller: Who, intake: Service, id: Path<Uuid>) -> Answer<Json<Page<TofuRun>>> {
+    Ok(Json(intake.store.tofu_runs(&intake.visible(&caller, *id).await?).await?.into()))
+}

@@ -11,7 +11,7 @@ use sandbox::{Issuer, Sandbox, write_private};
 
 use crate::settings;
 
-const TEMPLATE: &str = include_str!("tenantry.yaml");
+const TEMPLATE: &str = concat!(include_str!("tenantry.yaml"), include_str!("opentofu.yaml"));
 const EXAMPLE: &str = include_str!("../../../examples/search.yaml");
 
 pub struct Files<'a> {
@@ -57,6 +57,14 @@ impl Files<'_> {
         self.config()?.context("the configuration is gone")
     }
 
+    /// What the configuration names. The keys are written once.
+    pub async fn write_credentials(&self) -> Result<()> {
+        for file in ["secrets.key", "states.key"].map(|name| self.path(name)).iter().filter(|file| !file.exists()) {
+            write_private(file, &sandbox::secret())?;
+        }
+        write_private(&self.path("provisioner.url"), &sandbox::provisioner(&self.database).await?)
+    }
+
     /// Answers with the API's URL and the administrator's token.
     pub fn write_env(&self, address: &str) -> Result<(String, String)> {
         let url = format!("http://{}", address.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]"));
@@ -80,14 +88,20 @@ impl Files<'_> {
         fs::create_dir_all(&folder)?;
         for (name, program) in [("kubectl", self.sandbox.kubectl()), ("tenantry", &std::env::current_exe()?)] {
             // The program may have been found through the very link that is being replaced.
-            let (program, link) = (fs::canonicalize(program)?, folder.join(name));
-            if link.is_symlink() {
-                fs::remove_file(&link)?;
-            }
-            std::os::unix::fs::symlink(program, link)?;
+            link(&fs::canonicalize(program)?, &folder.join(name))?;
         }
+        let installer = folder.join("install-opentofu");
+        let (program, dir) = (quote_path(&folder, "tenantry"), quote(&self.sandbox.dir().display().to_string()));
+        fs::write(&installer, format!("#!/bin/sh\nexec {program} dev --dir {dir} opentofu\n"))?;
+        fs::set_permissions(installer, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
         Ok(folder)
     }
+}
+
+pub fn link(original: &Path, link: &Path) -> Result<()> {
+    let draft = link.with_extension(std::process::id().to_string());
+    std::os::unix::fs::symlink(original, &draft)?;
+    Ok(fs::rename(draft, link)?)
 }
 
 /// One word to a shell.

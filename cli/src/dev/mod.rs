@@ -46,6 +46,8 @@ pub struct Dev {
 
 #[derive(clap::Subcommand)]
 enum DevCommand {
+    /// Install OpenTofu and its providers now, and not when they are first needed
+    Opentofu,
     /// Print a token that this sandbox accepts
     Token {
         /// requester, approver, auditor, integration or platform-admin
@@ -71,6 +73,10 @@ impl Dev {
             say!("{}", Issuer::open(&self.dir)?.token(subject, &roles, groups)?);
             return Ok(());
         }
+        if let Some(DevCommand::Opentofu) = self.command {
+            std::fs::create_dir_all(&self.dir)?;
+            return files::link(&sandbox::opentofu().await?, &self.dir.join("opentofu"));
+        }
         let (_telemetry, stop) = (telemetry::start("tenantry", "warn")?, serve::on_signal()?);
         let asked = self.listen.as_deref().map(serve::bind).transpose()?;
         eprintln!("Starting the sandbox in {}", self.dir.display());
@@ -87,6 +93,7 @@ impl Dev {
     async fn serve(&self, sandbox: &Sandbox, asked: Option<TcpListener>, stop: CancellationToken) -> Result<()> {
         let files =
             Files { sandbox, issuer: Issuer::create(sandbox.dir())?, database: sandbox.database("tenantry").await? };
+        files.write_credentials().await?;
         let configured = files.config()?.map(|config| config.listen);
         let listener = match asked {
             Some(listener) => listener,

@@ -26,6 +26,10 @@ clusters:
 
 reservedNamespaces: [ingress-nginx]
 
+webhooks:
+  keyFiles: [secrets.key]
+  allowedRanges: [127.0.0.0/8, "::1/128"]
+
 blueprints:
   small:
     description: A service or two

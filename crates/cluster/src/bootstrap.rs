@@ -46,6 +46,20 @@ impl Cluster {
         Ok(lists.flat_map(|list| MUTATIONS.map(|name| format!("{list}/{name}"))).collect())
     }
 
+    /// Where the roles and bindings are that earlier configurations called for.
+    async fn grant_paths(&self) -> Result<Vec<String>, Error> {
+        let (version, mut paths) = (format!("{RBAC}/v1"), Vec::new());
+        for kind in ["ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role"] {
+            let query = format!("{}?labelSelector={}&", path(&version, kind, None), crate::grants::LABEL);
+            let ours =
+                self.page(&query, None).await?.items.into_iter().filter(|it| it.name().starts_with("tenantry-worker-"));
+            paths.extend(
+                ours.map(|it| format!("{}/{}", path(&version, kind, it["metadata"]["namespace"].as_str()), it.name())),
+            );
+        }
+        Ok(paths)
+    }
+
     pub async fn pins(&self, settings: &config::Cluster) -> Result<Pins, Error> {
         let nodes = self.list(&Collection::Nodes, None).await?;
         let pools: BTreeSet<_> = nodes.iter().map(|node| node.label(settings.pool_label())).collect();
@@ -61,11 +75,9 @@ impl Cluster {
         }
         let applied = tokio::time::Instant::now();
         let optional = self.mutation_paths().await?.into_iter().chain([rbac_path("ClusterRoleBinding", OPERATIONS)]);
+        let optional = optional.chain(self.grant_paths().await?);
         for path in optional.filter(|path| !objects.iter().any(|object| path_of(object) == *path)) {
-            match self.call(Method::DELETE, &path, None).await {
-                Ok(_) | Err(Error::NotFound(_)) => {}
-                Err(error) => return Err(error),
-            }
+            self.remove(&path, None).await?;
         }
         for role in MemberRole::ALL.map(MemberRole::object_name) {
             let own = objects

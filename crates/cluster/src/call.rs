@@ -105,7 +105,11 @@ impl Cluster {
     }
 
     async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Response<Body>, Error> {
-        let format = if method == Method::PATCH { "application/apply-patch+yaml" } else { "application/json" };
+        let format = match method {
+            Method::PATCH if body.is_some_and(|body| body["kind"].is_null()) => "application/merge-patch+json",
+            Method::PATCH => "application/apply-patch+yaml",
+            _ => "application/json",
+        };
         let request = Request::builder()
             .method(method)
             .uri(path)

@@ -66,7 +66,7 @@ impl Cluster {
         vec![
             remark("version", version),
             remark("pool label", self.pool_label(settings.pool_label()).await),
-            remark("rights", self.rights().await),
+            remark("rights", self.rights(config, settings).await),
             remark("policies", self.policies(config, name).await),
             remark("autoscalers", self.autoscalers(settings).await),
             remark("storage", self.storage(config).await),
@@ -97,15 +97,22 @@ impl Cluster {
         })
     }
 
-    async fn rights(&self) -> Judged {
-        let objects = manifests::worker().map_err(|problem| Error::Refused(problem.detail))?;
+    async fn rights(&self, config: &Config, settings: &config::Cluster) -> Judged {
+        let mut objects = manifests::worker().map_err(|problem| Error::Refused(problem.detail))?;
+        objects.extend(crate::grants::objects(config, settings));
         let mut needed = Vec::new();
-        for rule in objects.iter().flat_map(|object| items(&object["rules"])) {
+        for (role, rule) in objects.iter().flat_map(|role| items(&role["rules"]).iter().map(move |rule| (role, rule))) {
             for (resource, verb) in items(&rule["resources"])
                 .iter()
                 .flat_map(|resource| items(&rule["verbs"]).iter().map(move |verb| (resource, verb)))
             {
-                needed.push(json!({"group": rule["apiGroups"][0], "resource": resource, "verb": verb, "name": rule["resourceNames"][0]}));
+                needed.push(json!({
+                    "group": rule["apiGroups"][0],
+                    "resource": resource,
+                    "verb": verb,
+                    "name": rule["resourceNames"][0],
+                    "namespace": role["metadata"]["namespace"],
+                }));
             }
         }
         let allowed =

@@ -1,9 +1,11 @@
 //! All talk with Kubernetes.
 
+mod addons;
 mod bootstrap;
 mod call;
 mod check;
 mod connect;
+pub mod grants;
 pub mod manifests;
 mod objects;
 mod watch;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
+pub use addons::{Custom, OutputSecret};
 pub use call::{CALL_TIMEOUT, Error};
 pub use check::{Grade, Remark};
 pub use connect::{ConnectError, Credentials};

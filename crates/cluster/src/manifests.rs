@@ -79,7 +79,8 @@ pub fn objects(config: &Config, name: &ClusterName, pins: Pins) -> Result<Vec<Va
     };
 
     let mut objects = Vec::new();
-    for (name, mut spec) in specs(include_str!("../bootstrap/validating.yaml"))? {
+    let secrets = specs(include_str!("../bootstrap/secrets.yaml"))?.filter(|_| crate::grants::writes_secrets(config));
+    for (name, mut spec) in specs(include_str!("../bootstrap/validating.yaml"))?.chain(secrets) {
         let administrator = json!({"name": "administrator", "expression": ADMINISTRATOR});
         spec["variables"] = [&administrator].into_iter().chain(items(&spec["variables"])).cloned().collect();
         for validation in spec["validations"].as_array_mut().into_iter().flatten() {
@@ -104,7 +105,7 @@ pub fn objects(config: &Config, name: &ClusterName, pins: Pins) -> Result<Vec<Va
             .extend(all.flat_map(|(name, spec)| policy("Mutating", version, &name, spec, json!({"policyName": name}))));
     }
     objects.extend(read(include_str!("../bootstrap/roles.yaml"))?.into_iter().chain(worker()?));
-    objects.extend(bindings(settings));
+    objects.extend(bindings(settings).chain(crate::grants::objects(config, settings)));
     Ok(objects)
 }
 
@@ -129,6 +130,13 @@ fn policy(manner: &str, version: &str, name: &str, spec: Value, binding: Value) 
     })
 }
 
+pub(crate) fn worker_subject(settings: &config::Cluster) -> Value {
+    match &settings.worker_user {
+        Some(user) => json!({"apiGroup": RBAC, "kind": "User", "name": user}),
+        None => json!({"kind": "ServiceAccount", "name": WORKER_ACCOUNT, "namespace": SYSTEM_NAMESPACE}),
+    }
+}
+
 fn bindings(settings: &config::Cluster) -> impl Iterator<Item = Value> {
     let binding = |name: &str, role: &str, subject: Value| {
         json!({
@@ -139,14 +147,10 @@ fn bindings(settings: &config::Cluster) -> impl Iterator<Item = Value> {
             "subjects": [subject],
         })
     };
-    let worker = match &settings.worker_user {
-        Some(user) => json!({"apiGroup": RBAC, "kind": "User", "name": user}),
-        None => json!({"kind": "ServiceAccount", "name": WORKER_ACCOUNT, "namespace": SYSTEM_NAMESPACE}),
-    };
     let group = settings.operations_group.as_ref().map(|group| format!("{}{group}", settings.prefixes.group));
     let operations = group
         .map(|group| binding(OPERATIONS, "cluster-admin", json!({"apiGroup": RBAC, "kind": "Group", "name": group})));
-    [binding(WORKER_ACCOUNT, WORKER_ACCOUNT, worker)].into_iter().chain(operations)
+    [binding(WORKER_ACCOUNT, WORKER_ACCOUNT, worker_subject(settings))].into_iter().chain(operations)
 }
 
 #[cfg(test)]

@@ -67,12 +67,18 @@ impl Collection {
     }
 }
 
+pub(crate) fn plural(kind: &str) -> String {
+    kube::api::ApiResource::from_gvk(&kube::api::GroupVersionKind::gvk("", "", kind)).plural
+}
+
 pub(crate) fn path(version: &str, kind: &str, namespace: Option<&str>) -> String {
-    let (group, version_only) = version.split_once('/').unwrap_or(("", version));
-    let resource = kube::api::ApiResource::from_gvk(&kube::api::GroupVersionKind::gvk(group, version_only, kind));
-    let root = if group.is_empty() { "api" } else { "apis" };
+    resource_path(version, &plural(kind), namespace)
+}
+
+pub(crate) fn resource_path(version: &str, plural: &str, namespace: Option<&str>) -> String {
+    let root = if version.contains('/') { "apis" } else { "api" };
     let namespace = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
-    format!("/{root}/{version}{namespace}/{}", resource.plural)
+    format!("/{root}/{version}{namespace}/{plural}")
 }
 
 fn collection_of(key: &ObjectKey) -> String {
@@ -155,7 +161,11 @@ impl Cluster {
 
     /// Fails with a conflict if the name has come to belong to another object.
     pub async fn delete(&self, key: &ObjectKey, uid: &str) -> Result<(), Error> {
-        match self.call(Method::DELETE, &path_of(key), Some(&json!({"preconditions": {"uid": uid}}))).await {
+        self.remove(&path_of(key), Some(uid)).await
+    }
+
+    pub(crate) async fn remove(&self, path: &str, uid: Option<&str>) -> Result<(), Error> {
+        match self.call(Method::DELETE, path, Some(&json!({"preconditions": {"uid": uid}}))).await {
             Err(Error::NotFound(_)) => Ok(()),
             answer => answer.map(drop),
         }

@@ -17,6 +17,16 @@ pub struct Entry {
     pub body: Option<Value>,
     /// A write that may or may not have landed.
     pub intent: Option<Intent>,
+    /// Of an add-on, what was last found changed outside Tenantry.
+    pub drift: Option<AddonDrift>,
+}
+
+/// What happened to each resource or field.
+pub type AddonDrift = BTreeMap<String, String>;
+
+/// The bodies last written.
+pub fn written(inventory: &Inventory) -> impl Iterator<Item = (&ObjectKey, &Value)> {
+    inventory.iter().filter_map(|(key, entry)| Some((key, entry.body.as_ref()?)))
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,7 +55,7 @@ impl Entry {
             uid: stored.uid().map(Into::into),
             version: stored.version().map(Into::into),
             body: Some(body),
-            intent: None,
+            ..Self::default()
         }
     }
 

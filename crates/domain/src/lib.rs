@@ -1,5 +1,6 @@
 //! The words that the rest of Tenantry speaks. Nothing here does I/O.
 
+mod addon;
 mod amount;
 mod books;
 mod caller;
@@ -29,8 +30,10 @@ mod spec;
 mod target;
 mod tenant;
 pub mod tickets;
+mod values;
 pub mod webhooks;
 
+pub use addon::*;
 pub use amount::*;
 pub use books::*;
 pub use caller::*;
@@ -53,6 +56,7 @@ pub use selector::*;
 pub use spec::*;
 pub use target::*;
 pub use tenant::*;
+pub use values::*;
 
 pub type Timestamp = chrono::DateTime<chrono::Utc>;
 

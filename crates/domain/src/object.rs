@@ -16,8 +16,10 @@ pub const LIMITS_NAME: &str = "tenantry";
 pub const DEPLOYER: &str = "deployer";
 /// The name under which Tenantry's writes appear in `managedFields`.
 pub const FIELD_MANAGER: &str = "tenantry";
+/// And those of the `opentofu` engine.
+pub const PROVIDER_MANAGER: &str = "Terraform";
 
-/// The kinds that Tenantry mirrors, in the order of applying. It only reads the last two.
+/// In the order of applying. Tenantry only reads volume claims and Ingresses.
 #[derive(
     Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
 )]
@@ -31,9 +33,12 @@ pub enum Kind {
     RoleBinding,
     PersistentVolumeClaim,
     Ingress,
+    Addon,
+    AppProject,
 }
 
 impl Kind {
+    /// Those that are mirrored.
     pub const ALL: [Self; 9] = [
         Self::Namespace,
         Self::StorageClass,
@@ -45,6 +50,11 @@ impl Kind {
         Self::PersistentVolumeClaim,
         Self::Ingress,
     ];
+
+    /// Whether it is made from a [`crate::Recipe`], and looked at on a schedule in place of being watched.
+    pub fn is_addon(self) -> bool {
+        matches!(self, Self::Addon | Self::AppProject)
+    }
 
     pub fn api_version(self) -> &'static str {
         match self {
@@ -60,6 +70,7 @@ impl Kind {
         match self {
             Self::Namespace | Self::ServiceAccount => &[],
             Self::RoleBinding => &["roleRef", "subjects"],
+            Self::Addon | Self::AppProject => &["spec", "drift", crate::Unfinished::FIELD],
             Self::StorageClass => &[
                 "provisioner",
                 "parameters",

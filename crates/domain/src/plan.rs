@@ -3,7 +3,7 @@ use serde_json::Value;
 use strum::Display;
 use utoipa::ToSchema;
 
-use crate::{Kind, ObjectKey};
+use crate::{Kind, ObjectKey, ResourceChange};
 
 /// What an operation will do.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -11,9 +11,18 @@ use crate::{Kind, ObjectKey};
 pub struct Plan {
     /// An approval names this, and covers no other plan.
     pub digest: String,
+    /// False until a worker has added what `tofu` plans for its add-ons. It can't be approved before then.
+    #[serde(default = "was_complete")]
+    #[schema(required)]
+    pub complete: bool,
     pub changes: Vec<Change>,
     pub approval_reasons: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+/// Plans that were stored without the field.
+fn was_complete() -> bool {
+    true
 }
 
 impl Plan {
@@ -44,19 +53,27 @@ pub struct Change {
     /// The first 200 in the namespace that is deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pods: Vec<String>,
+    /// Of an add-on that is a module, once the plan is complete.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Vec<ResourceChange>>,
 }
 
 impl Change {
     pub const MOST_PODS: usize = 200;
 
     pub fn new(action: Action, key: &ObjectKey, fields: Vec<Field>) -> Self {
-        let (volume_claims, pods) = Default::default();
-        Self { action, key: key.clone(), fields, overwrites: false, adopts: false, uid: None, volume_claims, pods }
+        let (key, (volume_claims, pods, resources)) = (key.clone(), Default::default());
+        Self { action, key, fields, overwrites: false, adopts: false, uid: None, volume_claims, pods, resources }
     }
 
     /// Whether deletion protection forbids it.
     pub fn destroys(&self) -> bool {
-        self.action == Action::Delete && matches!(self.key.kind, Kind::Namespace | Kind::StorageClass)
+        self.action == Action::Delete && matches!(self.key.kind, Kind::Namespace | Kind::StorageClass | Kind::Addon)
+    }
+
+    /// What it destroys of an add-on that stays.
+    pub fn casualties(&self) -> impl Iterator<Item = &ResourceChange> {
+        self.resources.iter().flatten().filter(|resource| resource.destroys() && !self.destroys())
     }
 }
 
@@ -97,5 +114,6 @@ pub enum Stage {
     Place,
     Fence,
     Open,
+    Addons,
     Remove,
 }

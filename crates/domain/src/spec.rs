@@ -25,6 +25,7 @@ pub struct TenantSpec {
     pub cluster: Option<ClusterName>,
     /// The platform's named defaults. What is written here wins.
     pub blueprint: Option<String>,
+    /// `native` by default. It is fixed once the tenant exists.
     pub engine: Option<Engine>,
     /// On by default: nothing that holds data can be deleted.
     pub deletion_protection: Option<bool>,
@@ -54,6 +55,10 @@ impl TenantSpec {
 
     pub fn is_protected(&self) -> bool {
         self.deletion_protection.unwrap_or(true)
+    }
+
+    pub fn uses_opentofu(&self) -> bool {
+        self.engine == Some(Engine::Opentofu)
     }
 
     pub fn repairs_drift(&self) -> bool {
@@ -87,6 +92,10 @@ pub struct NamespaceSpec {
     pub network: Option<Network>,
     /// Without it, no Ingress is admitted.
     pub ingress: Option<Ingress>,
+    /// From the platform's catalogue.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(max_items = 20)]
+    pub addons: Vec<AddonSpec>,
     /// In this namespace, besides the tenant's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schema(max_items = 500)]
@@ -233,4 +242,5 @@ pub enum DriftPolicy {
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
     Native,
+    Opentofu,
 }

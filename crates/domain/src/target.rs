@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::config::{Blueprint, Dns, NamedRule, Prefixes, StorageProfile};
+use crate::config::{AddonType, ArgoCd, Blueprint, Dns, NamedRule, Prefixes, StorageProfile};
 use crate::*;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,9 +18,16 @@ pub struct Target {
     /// For the namespaces that are only observed, what enforcing would write.
     #[serde(with = "pairs")]
     pub withheld: Objects,
+    #[serde(with = "pairs", default, skip_serializing_if = "Objects::is_empty")]
+    pub addons: Objects,
 }
 
 impl Target {
+    /// What the inventory holds once it is delivered.
+    pub fn wanted(&self) -> Objects {
+        self.objects.iter().chain(&self.addons).map(|(key, body)| (key.clone(), body.clone())).collect()
+    }
+
     pub fn place_of(&self, namespace: &NamespaceSpec) -> Option<Place> {
         self.inputs.place_of(&self.spec, namespace)
     }
@@ -62,6 +69,8 @@ pub struct Inputs {
     pub clusters: BTreeMap<ClusterName, ClusterInputs>,
     /// The ids of the other tenants that network rules name.
     pub tenants: BTreeMap<TenantName, Uuid>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub addons: BTreeMap<AddonName, AddonType>,
 }
 
 impl Inputs {
@@ -86,4 +95,6 @@ pub struct ClusterInputs {
     pub owners: BTreeMap<NamespaceName, Option<Uuid>>,
     /// The tenant's namespaces that came by adoption.
     pub adopted: BTreeSet<NamespaceName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub argo_cd: Option<ArgoCd>,
 }

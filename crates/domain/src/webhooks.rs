@@ -18,6 +18,7 @@ pub const EVENTS: &[&str] = &[
     "operation.approved",
     "operation.replanned",
     "operation.started",
+    "operation.progressed",
     "operation.succeeded",
     "operation.failed",
     "operation.rejected",

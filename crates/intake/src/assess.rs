@@ -32,6 +32,7 @@ impl Intake {
         let planned = situation.plan(crate::run::aim(record, target.as_deref(), only)).map_err(obstructed)?;
         check_adoptions(&planned, &situation)?;
         check_protection(tenant, kind, &planned)?;
+        self.check_engines(tx, tenant, &situation, &planned).await?;
 
         let repairs_drift = target.as_ref().unwrap_or(tenant.target()).spec.repairs_drift();
         let judge = Judge {
@@ -45,6 +46,7 @@ impl Intake {
         };
         record.operation.plan = Plan {
             digest: planner::digest(tenant.id, kind, target.as_deref(), &planned.changes),
+            complete: situation.unplanned(&planned).next().is_none(),
             approval_reasons: if tenant.revision == 0 && kind.ends_tenant() {
                 Vec::new()
             } else {
@@ -128,7 +130,7 @@ fn members_beyond<'a>(one: &'a Target, other: &Target) -> BTreeSet<&'a Member> {
 /// Plans from where the operations that are under way will leave the tenant.
 fn look_ahead(situation: &mut Situation, tenant: &Dossier) {
     if tenant.under_way().any(|record| record.target_id.is_some() && !record.revokes) {
-        situation.assume(&tenant.target().objects);
+        situation.assume(&tenant.target().wanted());
     } else if tenant.under_way().any(|record| record.revokes) {
         situation.assume(&situation.wanted(Aim::Revoke(tenant.target())));
     }
@@ -162,21 +164,28 @@ fn check_adoptions(planned: &Planned, situation: &Situation) -> Result<()> {
     Ok(faults.into_result()?)
 }
 
-fn check_protection(tenant: &Dossier, kind: OperationKind, planned: &Planned) -> Result<()> {
+pub(crate) fn is_protected(tenant: &Dossier, kind: OperationKind) -> bool {
     let (applied, newest) =
         (tenant.applied().map(|applied| applied.spec.is_protected()), tenant.target().spec.is_protected());
     // Lifting the protection takes a label off in the cluster. A release can't wait for that where the cluster is gone.
     let is_lifted = kind == OperationKind::Release
         && !newest
         && tenant.under_way().all(|other| other.operation.waiting_for.is_some());
-    let is_protected =
-        applied.is_some_and(|applied| (applied && !is_lifted) || (newest && tenant.under_way().next().is_some()));
-    let what = match planned.changes.iter().find(|change| change.destroys()) {
+    applied.is_some_and(|applied| (applied && !is_lifted) || (newest && tenant.under_way().next().is_some()))
+}
+
+fn check_protection(tenant: &Dossier, kind: OperationKind, planned: &Planned) -> Result<()> {
+    // An add-on that never came to be whole would otherwise fail the very change that lifts the protection.
+    let is_stillborn = |key: &ObjectKey| {
+        let written = tenant.inventory.get(key).and_then(|entry| entry.body.as_ref());
+        written.and_then(Unfinished::of).is_some() && tenant.applied().is_none_or(|it| !it.addons.contains_key(key))
+    };
+    let what = match planned.changes.iter().find(|change| change.destroys() && !is_stillborn(&change.key)) {
         _ if kind.ends_tenant() => format!("{kind} the tenant"),
         Some(change) => format!("delete {}", change.key),
         None => return Ok(()),
     };
-    if is_protected {
+    if is_protected(tenant, kind) {
         let detail = format!("This would {what}. First set `deletionProtection: false`, in a change of its own.");
         return refuse(Code::DeletionProtected, detail);
     }

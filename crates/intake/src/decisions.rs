@@ -16,6 +16,12 @@ impl Intake {
         Approval { digest, comment }: Approval,
     ) -> Result<Operation> {
         let (mut tx, mut tenant, mut record) = self.awaiting(caller, id).await?;
+        if !record.operation.plan.complete {
+            return refuse(
+                Code::StalePlan,
+                "The plan isn't complete: a worker has yet to plan its add-ons. Read it again.",
+            );
+        }
         if record.operation.plan.digest != digest {
             return refuse(Code::StalePlan, "That isn't the digest of this operation's plan. Read the plan again.");
         }

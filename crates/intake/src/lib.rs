@@ -1,5 +1,6 @@
 //! The one way in: every change to a tenant becomes an operation here, and every operation changes state here.
 
+mod addons;
 mod ask;
 mod assess;
 mod books;
@@ -24,11 +25,12 @@ use domain::config::Config;
 use domain::{Faults, Problem};
 use store::Store;
 
+pub use addons::check_casualties;
 pub use ask::{Ask, NamespaceRef, Terms};
 pub use drafts::DraftQuery;
 pub use policies::{PolicyError, check_policy};
 pub use review::Reviewed;
-pub use run::{Outcome, Report, Run};
+pub use run::{Outcome, Report, Run, aim};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

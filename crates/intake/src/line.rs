@@ -16,13 +16,17 @@ pub(crate) async fn hold(tx: &mut Tx, tenant: &mut Dossier, mut record: Record, 
         tenant.target_id = target_id;
         tx.save_tenant(tenant, record.operation.id).await?;
     }
-    let Plan { digest, approval_reasons, .. } = &record.operation.plan;
-    tx.operation_event(
-        State::AwaitingApproval,
-        TENANTRY,
-        &record,
-        json!({"digest": digest, "reasons": approval_reasons}),
-    );
+    let Plan { digest, approval_reasons, complete, .. } = &record.operation.plan;
+    if *complete {
+        tx.operation_event(
+            State::AwaitingApproval,
+            TENANTRY,
+            &record,
+            json!({"digest": digest, "reasons": approval_reasons}),
+        );
+    } else {
+        tx.ask_inspection(tenant.id, None).await?;
+    }
     tx.save(&record).await?;
     tenant.unfinished.push(record.clone());
     Ok(record.operation)

@@ -64,10 +64,13 @@ impl Intake {
             if record.operation.state == State::AwaitingApproval {
                 let target = tenant.target_of(&record).map(|target| &**target);
                 let mut seen = self.situation(tx, tenant, target).await?;
-                seen.assume(&situation.wanted(planner::Aim::Repair(None)));
+                seen.assume(&written(&situation.inventory).map(|(key, body)| (key.clone(), body.clone())).collect());
                 let replanned = seen.plan(run::aim(&record, target, None)).map(|planned| planned.changes);
                 let Operation { plan, kind, .. } = &mut record.operation;
-                plan.changes = replanned.unwrap_or_else(|_| plan.changes.clone());
+                // Members mean nothing to add-ons, so what `tofu` planned for those stands.
+                let addons = plan.changes.iter().filter(|change| change.key.kind.is_addon()).cloned();
+                let objects = replanned.map(|all| all.into_iter().filter(|change| !change.key.kind.is_addon()));
+                plan.changes = objects.map_or_else(|_| plan.changes.clone(), |all| all.chain(addons).collect());
                 plan.digest = planner::digest(tenant.id, *kind, target, &plan.changes);
             }
             let data = json!({"digest": record.operation.plan.digest, "cause": revoking.operation.id});

@@ -31,7 +31,7 @@ impl Run {
     }
 }
 
-pub(crate) fn aim<'a>(record: &Record, target: Option<&'a Target>, only: Option<&'a BTreeSet<ObjectKey>>) -> Aim<'a> {
+pub fn aim<'a>(record: &Record, target: Option<&'a Target>, only: Option<&'a BTreeSet<ObjectKey>>) -> Aim<'a> {
     match (record.operation.kind, target) {
         (_, Some(target)) if record.revokes => Aim::Revoke(target),
         (_, Some(target)) => Aim::Deliver(target),
@@ -56,6 +56,8 @@ pub struct Report {
     pub retained_volumes: Vec<RetainedVolume>,
     /// The plan that ran, where it differed from the one that was cleared and needed no approval.
     pub plan: Option<Plan>,
+    /// Whether something was written past `tofu`, so that the tenant's states are behind.
+    pub outdates_states: bool,
 }
 
 impl Intake {
@@ -109,6 +111,11 @@ impl Intake {
             }
         }
         if line::settle(&mut tx, &mut tenant).await? {
+            let inspection =
+                report.outdates_states.then_some(Duration::ZERO).or(self.check_interval(&tenant.inventory));
+            if inspection.is_some() {
+                tx.ask_inspection(tenant.id, inspection).await?;
+            }
             if !tenant.drift.is_empty() {
                 self.look_for_drift(&mut tx, &tenant).await?;
             }
@@ -131,7 +138,7 @@ async fn succeed(tx: &mut Tx, tenant: &mut Dossier, record: Record) -> Result<()
             .map(|(key, entry)| (key, entry.body.as_ref()))
             .filter(|(_, body)| !body.is_some_and(planner::is_vacant));
         let is_alone = tenant.applied_revision.is_some() && tenant.under_way().all(|other| other.revokes);
-        is_alone && written.eq(target.objects.iter().map(|(key, body)| (key, Some(body))))
+        is_alone && written.eq(target.objects.iter().chain(&target.addons).map(|(key, body)| (key, Some(body))))
     };
     let delivered = record.operation.revision.zip(record.target_id);
     if let Some((revision, id)) = delivered.filter(|(_, id)| !record.revokes || is_whole(&tenant.targets[id])) {

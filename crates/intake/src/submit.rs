@@ -97,7 +97,7 @@ impl Intake {
         Ok(operation)
     }
 
-    pub(crate) fn owner(&self, tenant: Uuid) -> Owner {
+    pub fn owner(&self, tenant: Uuid) -> Owner {
         Owner { installation: self.store.installation(), tenant }
     }
 

@@ -59,7 +59,7 @@ pub fn checks(situation: &Situation, keys: &BTreeSet<ObjectKey>) -> Vec<Check> {
             Kind::NetworkPolicy => ("network-policies-as-planned", "as planned"),
             Kind::ServiceAccount => ("service-accounts-present", "present"),
             Kind::RoleBinding => ("bindings-as-planned", "as planned"),
-            Kind::PersistentVolumeClaim | Kind::Ingress => return None,
+            Kind::PersistentVolumeClaim | Kind::Ingress | Kind::Addon | Kind::AppProject => return None,
         };
         let verdicts: Vec<_> = keys.iter().filter(|key| key.kind == kind).map(|key| verdict(situation, key)).collect();
         let summary = format!("{} of {} {state}", verdicts.len(), verdicts.len());

@@ -50,6 +50,25 @@ pub fn overwritten(kind: Kind, live: &Value, written: Option<&Value>, wanted: &V
     object
 }
 
+/// The body that was written, with the live object's values for all that Tenantry counts as its own.
+pub fn as_live(kind: Kind, written: &Value, live: &Value) -> Value {
+    if departures(kind, written, live).is_empty() {
+        return written.clone();
+    }
+    let mut patch = serde_json::json!({});
+    for map in METADATA {
+        for key in written["metadata"][map].as_object().into_iter().flat_map(Map::keys) {
+            patch["metadata"][map][key] = live["metadata"][map][key].clone();
+        }
+    }
+    let mut body = written.clone();
+    for field in kind.content() {
+        (body[field], patch[field]) = (Value::Null, live[field].clone());
+    }
+    json_patch::merge(&mut body, &patch);
+    body
+}
+
 /// The object without the labels and annotations that mark it as Tenantry's.
 pub fn unmarked(object: &Value) -> Value {
     let mut object = object.clone();
@@ -76,6 +95,9 @@ fn flatten(kind: Kind, object: &Value, ours: &[&Value]) -> BTreeMap<String, Valu
 
 fn descend(kind: Kind, path: String, value: &Value, flat: &mut BTreeMap<String, Value>) {
     let leaf = match value {
+        // An add-on's values may mean something by their order, or by being empty.
+        Value::Array(_) if kind.is_addon() => value.clone(),
+        Value::Object(fields) if kind.is_addon() && fields.is_empty() => value.clone(),
         Value::Object(fields) => {
             return fields.iter().for_each(|(key, inner)| descend(kind, pointer(&path, key), inner, flat));
         }

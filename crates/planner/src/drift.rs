@@ -91,6 +91,8 @@ fn manager_of(live: &Value, path: &str) -> Option<String> {
         })
     };
     let entries = items(&live["metadata"]["managedFields"]).iter();
-    let others = entries.filter(|entry| entry["manager"] != FIELD_MANAGER && entry["subresource"].is_null());
+    let others = entries.filter(|entry| {
+        entry["manager"] != FIELD_MANAGER && entry["manager"] != PROVIDER_MANAGER && entry["subresource"].is_null()
+    });
     others.filter(owns).max_by_key(|entry| entry["time"].as_str())?["manager"].as_str().map(Into::into)
 }

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use domain::config::{Blueprint, Config, StorageProfile};
+use domain::config::{AddonType, Blueprint, Config, StorageProfile};
 use domain::*;
 use uuid::Uuid;
 
@@ -56,6 +56,13 @@ impl<'a> Lookup<'a> {
         keep("storage profile", name, &self.previous.profiles, current, &mut self.inputs.profiles)
     }
 
+    pub fn addon(&mut self, name: &AddonName) -> Result<AddonType, String> {
+        let found = keep("add-on", name, &self.previous.addons, &self.platform.config.addons, &mut self.inputs.addons)?;
+        let kept = AddonType { credentials: Default::default(), check_every: None, ..found };
+        self.inputs.addons.insert(name.clone(), kept.clone());
+        Ok(kept)
+    }
+
     pub fn tenant(&mut self, name: &TenantName) -> Result<Uuid, String> {
         keep("tenant", name, &self.previous.tenants, &self.platform.tenants, &mut self.inputs.tenants)
             .map_err(|_| format!("there is no tenant `{name}`; onboard it first"))
@@ -77,6 +84,7 @@ impl<'a> Lookup<'a> {
                 labels: cluster.namespace_labels.clone(),
                 annotations: cluster.namespace_annotations.clone(),
                 extended: self.extended_now(name),
+                argo_cd: cluster.argo_cd.clone(),
                 ..ClusterInputs::default()
             },
             (None, None) => return Err(unknown("cluster", name, configured.keys())),

@@ -1,11 +1,13 @@
 //! Decides everything and does nothing: renders requests, compares objects, and judges plans. There is no I/O here.
 
 pub mod accept;
+pub mod addons;
 pub mod capacity;
 pub mod checklist;
 mod compare;
 pub mod drafts;
 mod drift;
+pub mod engine;
 pub mod export;
 pub mod growth;
 mod inputs;

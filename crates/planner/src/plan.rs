@@ -56,7 +56,7 @@ impl fmt::Display for Obstacle {
 
 impl Situation {
     pub fn wanted(&self, aim: Aim) -> Objects {
-        let written = self.inventory.iter().filter_map(|(key, entry)| Some((key.clone(), entry.body.as_ref()?)));
+        let written = written(&self.inventory).map(|(key, body)| (key.clone(), body));
         let kept = |(key, body): (ObjectKey, &Value), target: &Target| {
             if key.kind != Kind::RoleBinding {
                 return Some((key, body.clone()));
@@ -66,7 +66,7 @@ impl Situation {
                 .filter(|(_, kept)| !subjects(kept).is_empty())
         };
         match aim {
-            Aim::Deliver(target) => target.objects.clone(),
+            Aim::Deliver(target) => target.wanted(),
             Aim::Revoke(target) => written.filter_map(|object| kept(object, target)).collect(),
             Aim::Repair(_) => written.map(|(key, body)| (key, body.clone())).collect(),
             Aim::Release => written.map(|(key, body)| (key, unmarked(body))).collect(),
@@ -209,7 +209,8 @@ impl Situation {
 pub fn digest(tenant: Uuid, kind: OperationKind, target: Option<&Target>, changes: &[Change]) -> String {
     let essence = |change: &Change| {
         let claims: Vec<_> = change.volume_claims.iter().map(|claim| &claim.uid).collect();
-        json!([change.action, change.key, change.fields, change.overwrites, change.adopts, change.uid, claims])
+        let Change { action, key, fields, overwrites, adopts, uid, resources, .. } = change;
+        json!([action, key, fields, overwrites, adopts, uid, claims, resources])
     };
     let covered = (tenant, kind, target, changes.iter().map(essence).collect::<Vec<_>>());
     let hash = Sha256::digest(serde_json::to_vec(&covered).unwrap_or_default());

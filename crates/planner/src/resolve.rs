@@ -28,6 +28,7 @@ pub(crate) struct Settled {
     pub pool: PoolName,
     pub fences: Fences,
     pub sizing: Sizing,
+    pub addons: Vec<(AddonName, Recipe)>,
 }
 
 pub fn resolve(draft: Draft<TenantSpec>, owner: Owner, past: &Past, platform: &Platform) -> Result<Target, Faults> {
@@ -46,9 +47,10 @@ pub fn resolve(draft: Draft<TenantSpec>, owner: Owner, past: &Past, platform: &P
     let Resolver { faults, lookup: Lookup { inputs, .. }, .. } = resolver;
     faults.into_result()?;
 
-    let (objects, withheld) = Renderer { owner, spec: &spec, inputs: &inputs }.render(&namespaces);
+    let renderer = Renderer { owner, spec: &spec, inputs: &inputs };
+    let ((objects, withheld), addons) = (renderer.render(&namespaces), renderer.addons(&namespaces));
     let grant = |settled: Settled| Grant { amounts: settled.sizing.grant(), place: settled.place, pool: settled.pool };
-    Ok(Target { grants: namespaces.into_iter().map(grant).collect(), spec, inputs, objects, withheld })
+    Ok(Target { grants: namespaces.into_iter().map(grant).collect(), spec, inputs, objects, withheld, addons })
 }
 
 struct Resolver<'a> {
@@ -89,7 +91,11 @@ impl Resolver<'_> {
             self.faults.add("/namespaces", "needs at least one namespace; to have none, delete the tenant");
         }
         let indexes = 0..spec.namespaces.len();
-        indexes.filter_map(|index| self.namespace(index, blueprint.as_ref(), &classes)).collect()
+        let settled: Vec<_> = indexes.filter_map(|index| self.namespace(index, blueprint.as_ref(), &classes)).collect();
+        if let Some(name) = crate::addons::shared_object(&settled).filter(|_| self.faults.is_empty()) {
+            self.faults.add("/namespaces", format!("two add-ons would both make the object {name}; rename one"));
+        }
+        settled
     }
 
     fn labels(&mut self) {
@@ -159,7 +165,32 @@ impl Resolver<'_> {
         }
         let sizing = sizing::size(written, &spec, &largest.unwrap_or_default(), classes, &at, &mut self.faults);
         let place = place?;
-        Some(Settled { pool: spec.pool.clone()?, fences: self.fences(&spec, &place), sizing, spec, place })
+        let addons = self.addons(&spec, &place, &at);
+        Some(Settled { pool: spec.pool.clone()?, fences: self.fences(&spec, &place), sizing, spec, place, addons })
+    }
+
+    fn addons(&mut self, spec: &NamespaceSpec, place: &Place, at: &str) -> Vec<(AddonName, Recipe)> {
+        let mut recipes = Vec::new();
+        for (index, addon) in spec.addons.iter().enumerate() {
+            let at = format!("{at}/addons/{index}");
+            if !self.faults.touch(&at) && spec.addons[..index].iter().any(|other| other.name == addon.name) {
+                self.faults.add(format!("{at}/name"), format!("`{}` is listed twice", addon.name));
+            }
+            let Some(entry) = self.faults.note(&format!("{at}/type"), self.lookup.addon(&addon.entry)) else {
+                continue;
+            };
+            let Some(schema) = self.faults.note(&format!("{at}/type"), ValuesSchema::compile(&entry.schema)) else {
+                continue;
+            };
+            let values = schema.read(addon.values.as_ref(), &format!("{at}/values"), &mut self.faults);
+            let TenantSpec { name: tenant, cost_center, .. } = self.spec;
+            let names = [&**tenant, cost_center, &place.cluster, &place.namespace, &spec.env, &addon.name];
+            recipes.push((
+                addon.name.clone(),
+                crate::addons::recipe(addon, &entry, &Placeholders { names, values: &values }),
+            ));
+        }
+        recipes
     }
 
     fn place(&mut self, index: usize, at: &str) -> Option<Place> {
@@ -229,5 +260,9 @@ impl Resolver<'_> {
 fn over(written: &NamespaceSpec, blueprint: &Blueprint) -> NamespaceSpec {
     let mut merged = json!(Blueprint { description: None, storage: None, ..blueprint.clone() });
     json_patch::merge(&mut merged, &json!(written));
-    serde_json::from_value(merged).unwrap_or_else(|_| written.clone())
+    // Merging would drop the nulls inside an add-on's values.
+    NamespaceSpec {
+        addons: written.addons.clone(),
+        ..serde_json::from_value(merged).unwrap_or_else(|_| written.clone())
+    }
 }

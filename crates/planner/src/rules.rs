@@ -34,6 +34,7 @@ impl Judge<'_> {
             if change.destroys() {
                 reasons.push(format!("deletes {key}"));
             }
+            reasons.extend(change.casualties().map(|lost| format!("{}s {} in {key}", lost.action, lost.address)));
             if change.adopts {
                 reasons.push(format!("adopts {key}"));
             }
@@ -68,6 +69,14 @@ impl Judge<'_> {
                 return true;
             }
             let Some(known) = cleared.changes.iter().find(|known| known.key == change.key) else { return false };
+            if change.key.kind.is_addon() {
+                // Its body follows from the target, however far an earlier run came.
+                let is_cleared =
+                    |resource: &ResourceChange| known.resources.iter().flatten().any(|it| resource.is_within(it));
+                return (known.overwrites || !overwrites)
+                    && known.resources.is_some() == change.resources.is_some()
+                    && change.resources.iter().flatten().all(is_cleared);
+            }
             let same_action = change.action == known.action && (known.overwrites || !overwrites);
             let resumes = change.action == Action::Create && known.action == Action::Replace;
             (same_action || resumes)
@@ -77,6 +86,16 @@ impl Judge<'_> {
                 && (resumes || change.fields.iter().all(|field| known.fields.contains(field)))
         };
         self.planned.changes.iter().filter(|change| !is_within(change)).collect()
+    }
+
+    /// An earlier plan with the changes as they are now, and with these further reasons for an approval.
+    pub fn replanned(&self, earlier: &Plan, tenant: uuid::Uuid, target: Option<&Target>, reasons: Vec<String>) -> Plan {
+        let changes = self.planned.changes.clone();
+        let digest = crate::digest(tenant, self.kind, target, &changes);
+        let mut plan = Plan { digest, complete: true, changes, ..earlier.clone() };
+        plan.approval_reasons.retain(|reason| !reasons.contains(reason));
+        plan.approval_reasons.extend(reasons);
+        plan
     }
 
     fn may_overwrite(&self, key: &ObjectKey) -> bool {

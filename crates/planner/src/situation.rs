@@ -68,6 +68,9 @@ impl Situation {
             entry.body.is_some()
         });
         self.inventory.retain(|key, _| !gone.iter().any(|place| key.is_in(place)));
+        for key in self.inventory.keys().filter(|key| key.kind.is_addon()).cloned().collect::<Vec<_>>() {
+            self.assume_written(&key);
+        }
     }
 
     /// Looks ahead to when the operations that are under way have delivered `objects`.
@@ -84,11 +87,15 @@ impl Situation {
         }
     }
 
-    /// Takes an object to be as it was last written, where the mirror can't have seen that write yet.
+    /// Takes an object to be as it was last written, where the mirror can't have seen that write yet, and an add-on
+    /// to be as it was last found.
     pub fn assume_written(&mut self, key: &ObjectKey) {
-        if let Some(Entry { uid, body: Some(body), .. }) = self.inventory.get(key) {
+        if let Some(Entry { uid, body: Some(body), drift, .. }) = self.inventory.get(key) {
             let mut live = body.clone();
             live["metadata"]["uid"] = uid.clone().into();
+            if let Some(drift) = drift {
+                live["drift"] = serde_json::json!(drift);
+            }
             self.live.insert(key.clone(), live);
         }
     }

@@ -15,13 +15,24 @@ pub enum Wave {
     Place,
     Fence,
     Open,
+    /// Add-ons have no steps. They are delivered in this wave, and removed in the next.
+    Addons,
+    RemoveAddons,
     RemoveNamespaces,
     RemoveClasses,
 }
 
 impl Wave {
-    pub const ALL: [Self; 6] =
-        [Self::Revoke, Self::Place, Self::Fence, Self::Open, Self::RemoveNamespaces, Self::RemoveClasses];
+    pub const ALL: [Self; 8] = [
+        Self::Revoke,
+        Self::Place,
+        Self::Fence,
+        Self::Open,
+        Self::Addons,
+        Self::RemoveAddons,
+        Self::RemoveNamespaces,
+        Self::RemoveClasses,
+    ];
 
     pub fn stage(self) -> Stage {
         match self {
@@ -29,11 +40,12 @@ impl Wave {
             Self::Place => Stage::Place,
             Self::Fence => Stage::Fence,
             Self::Open => Stage::Open,
-            Self::RemoveNamespaces | Self::RemoveClasses => Stage::Remove,
+            Self::Addons => Stage::Addons,
+            Self::RemoveAddons | Self::RemoveNamespaces | Self::RemoveClasses => Stage::Remove,
         }
     }
 
-    fn writing(kind: Kind) -> Self {
+    pub(crate) fn writing(kind: Kind) -> Self {
         match kind {
             Kind::Namespace | Kind::StorageClass => Self::Place,
             Kind::RoleBinding => Self::Open,
@@ -80,7 +92,7 @@ impl Situation {
             };
             Some(Step { key: key.clone(), write, record })
         };
-        planned.changes.iter().filter_map(step).collect()
+        planned.changes.iter().filter(|change| !change.key.kind.is_addon()).filter_map(step).collect()
     }
 
     /// Notes what a step is about to do, so that it can be recognised after a crash.
@@ -122,7 +134,7 @@ impl Situation {
                     uid: entry.uid.take(),
                     version: seen.or(entry.version.take()),
                     body: Some(body),
-                    intent: None,
+                    ..Entry::default()
                 };
             }
         }
@@ -132,10 +144,10 @@ impl Situation {
         let key = &change.key;
         let Some(live) = self.live.get(key) else { return Write::Create(wanted.clone()) };
         let ours: Vec<_> = self.written(key).into_iter().chain([wanted]).collect();
-        if change.action == Action::Replace {
-            Write::Replace(uid(live), wanted.clone())
-        } else if diff(key.kind, live, wanted, &ours).is_empty() && !change.adopts {
+        if diff(key.kind, live, wanted, &ours).is_empty() && self.ours(key).is_some() {
             Write::Nothing
+        } else if change.action == Action::Replace {
+            Write::Replace(uid(live), wanted.clone())
         } else {
             Write::Update(overwritten(key.kind, live, self.written(key), wanted))
         }

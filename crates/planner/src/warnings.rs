@@ -29,8 +29,7 @@ impl Situation {
                     .push(format!("{} has drifted ({}), and this plan leaves that as it is.", drift.key, drift.form));
             }
         }
-        let written = self.inventory.iter().filter_map(|(key, entry)| Some((key, entry.body.as_ref()?)));
-        let mut leavers = checklist::leavers(written, &planned.wanted);
+        let mut leavers = checklist::leavers(written(&self.inventory), &planned.wanted);
         leavers.retain(|place, _| planned.wanted.contains_key(&place.key()));
         for (place, leavers) in &leavers {
             for (key, binding) in self.inside(place, Kind::RoleBinding).filter(|(key, _)| self.ours(key).is_none()) {
@@ -66,6 +65,7 @@ impl Situation {
                     .map(|(key, _)| format!("Whoever {key} binds can remove the network fence. Delete that binding."))
                     .collect()
             }
+            (Kind::Addon, Action::Delete, _) => vec![format!("What {key} holds is lost with it.")],
             (Kind::StorageClass, Action::Replace, _) => {
                 vec![format!("Volumes that {key} has already made keep their old settings.")]
             }

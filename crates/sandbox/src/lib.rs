@@ -17,12 +17,15 @@ mod postgres;
 mod probes;
 mod process;
 mod programs;
+mod provisioner;
 mod sandbox;
 mod unprivileged;
 
 pub use files::write_private;
 pub use issuer::Issuer;
 pub use pools::{NodePool, POOL_LABEL, add_pool};
+pub use programs::opentofu;
+pub use provisioner::{provisioner, secret};
 pub use sandbox::{Options, Sandbox};
 
 const FIELD_OWNER: &str = "tenantry-sandbox";

@@ -126,7 +126,7 @@ impl Tx {
                         FILTER (WHERE is_ahead(i.version, i.written_at, m.version, m.listed_at)) AS ahead,
                     json_agg(json_build_array(
                         object_key(cluster, namespace, kind, name),
-                        json_build_object('uid', uid, 'version', i.version, 'body', body, 'intent', intent)
+                        json_build_object('uid', uid, 'version', i.version, 'body', body, 'intent', intent, 'drift', i.drift)
                     )) AS entries
                 FROM inventory i LEFT JOIN mirror_versions m USING (cluster, kind) WHERE i.tenant_id = t.id
             ) written

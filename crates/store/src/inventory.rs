@@ -69,12 +69,13 @@ async fn record(
             UPDATE operations SET stage = coalesce($3, stage), waiting_for = CASE WHEN $3 IS NULL THEN waiting_for END
             WHERE id = $1 AND lease = $2 RETURNING tenant_id
         ), written AS (
-            INSERT INTO inventory (tenant_id, cluster, namespace, kind, name, uid, version, body, intent)
-            SELECT tenant_id, cluster, coalesce(namespace, ''), kind, name, uid, version, body, intent
+            INSERT INTO inventory (tenant_id, cluster, namespace, kind, name, uid, version, body, intent, drift)
+            SELECT tenant_id, cluster, coalesce(namespace, ''), kind, name, uid, version, body, intent, drift
             FROM leased, jsonb_to_recordset($4)
-                AS r (cluster text, namespace text, kind text, name text, uid text, version text, body jsonb, intent jsonb)
+                AS r (cluster text, namespace text, kind text, name text, uid text, version text, body jsonb, intent jsonb, drift jsonb)
             ON CONFLICT (tenant_id, cluster, namespace, kind, name) DO UPDATE
-            SET uid = excluded.uid, version = excluded.version, body = excluded.body, intent = excluded.intent, written_at = now()
+            SET uid = excluded.uid, version = excluded.version, body = excluded.body, intent = excluded.intent,
+                drift = excluded.drift, written_at = now()
         ), dropped AS (
             DELETE FROM inventory i USING leased, jsonb_to_recordset($5) AS r (cluster text, namespace text, kind text, name text)
             WHERE (i.tenant_id, i.cluster, i.namespace, i.kind, i.name)

@@ -31,6 +31,8 @@ pub struct Cluster {
     pub prefixes: Prefixes,
     /// Where the MachineDeployments are that pools name.
     pub cluster_api: Option<ClusterApi>,
+    /// Delivers an Argo CD AppProject with each tenant.
+    pub argo_cd: Option<ArgoCd>,
     /// For the pools that have no entry in `pools`.
     #[serde(default)]
     pub pool_defaults: PoolSettings,
@@ -70,6 +72,17 @@ pub enum Platform {
     Aks,
     Ack,
     Karpenter,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ArgoCd {
+    /// Where it runs in this cluster.
+    pub namespace: NamespaceName,
+    /// The patterns of those that a tenant may deploy from. `{{tenant}}` stands for its name.
+    pub repositories: Vec<String>,
+    /// Whether it syncs as a project's service account.
+    #[serde(default)]
+    pub impersonates: bool,
 }
 
 /// What happens to a pod that doesn't select its pool.
@@ -163,7 +176,8 @@ impl Cluster {
     pub(super) fn trusted_namespaces(&self) -> impl Iterator<Item = &str> {
         let named = self.network_rules.values().flat_map(|rule| rule.ingress.iter().chain(&rule.egress));
         let peers = named.chain(&self.dns.to).filter_map(|rule| rule.namespace.as_deref());
-        peers.chain(self.free_egress.namespaces.iter().map(|name| &**name))
+        let argo = self.argo_cd.iter().map(|argo| &argo.namespace);
+        peers.chain(self.free_egress.namespaces.iter().chain(argo).map(|name| &**name))
     }
 
     pub(super) fn check(&self, at: &str, faults: &mut Faults) {

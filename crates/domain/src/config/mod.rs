@@ -1,9 +1,11 @@
 //! The configuration file that the API and the workers share.
 
+mod addon;
 mod auth;
 mod catalogue;
 mod cluster;
 mod integration;
+mod opentofu;
 mod pool;
 mod serving;
 mod webhooks;
@@ -16,10 +18,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use wildmatch::WildMatch;
 
+pub use self::addon::*;
 pub use self::auth::*;
 pub use self::catalogue::*;
 pub use self::cluster::*;
 pub use self::integration::*;
+pub use self::opentofu::*;
 pub use self::pool::*;
 pub use self::serving::*;
 pub use self::webhooks::*;
@@ -57,6 +61,12 @@ pub struct Config {
     pub capacity: Capacity,
     #[serde(default)]
     pub worker: Worker,
+    pub opentofu: Option<OpenTofu>,
+    #[serde(default)]
+    pub addons: BTreeMap<AddonName, AddonType>,
+    /// The configuration file's own. Modules' folders start from it.
+    #[serde(skip)]
+    pub folder: PathBuf,
     #[serde(default)]
     pub api: Api,
     #[serde(default)]
@@ -142,7 +152,7 @@ impl Default for Worker {
 }
 
 /// A length of time, such as `90s`, `3m` or `7d`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(value_type = String, examples("3m"))]
 pub struct Period(#[serde(with = "humantime_serde")] pub Duration);
 
@@ -160,6 +170,7 @@ impl Config {
             .into_iter()
             .chain(self.reserved_namespaces.iter().map(String::as_str))
             .chain(trusted)
+            .chain(self.addons.values().flat_map(|addon| addon.credentials.secrets()).map(|secret| &*secret.namespace))
     }
 
     pub fn reserves_namespace(&self, place: &Place) -> bool {
@@ -188,9 +199,12 @@ impl Config {
         let keys = self.auth.issuers.iter_mut().filter_map(|issuer| issuer.jwks_file.as_mut());
         let integrations = self.integrations.values_mut().flat_map(Integration::paths);
         let others = self.api.paths().chain(self.webhooks.paths()).chain(integrations);
+        let others = others.chain(self.opentofu.iter_mut().flat_map(OpenTofu::paths));
         for path in kubeconfigs.chain(keys).chain(&mut self.policies).chain(others) {
             *path = folder.join(&path);
         }
+        self.addons.values_mut().for_each(|addon| addon.anchor(folder));
+        self.folder = folder.into();
     }
 
     /// Finds the faults that lie between fields.
@@ -206,6 +220,10 @@ impl Config {
         }
         self.auth.check(faults);
         self.api.check(faults);
+        self.opentofu.iter().for_each(|opentofu| opentofu.check(faults));
+        for (name, addon) in &self.addons {
+            addon.check(self, &pointer("/addons", name), faults);
+        }
         self.webhooks.check(faults);
         for (name, integration) in &self.integrations {
             integration.check(self, &pointer("/integrations", name), faults);

@@ -1,6 +1,7 @@
 //! The Kubernetes objects of a tenant, spelled as the API server stores them.
 
 pub mod access;
+mod addons;
 pub mod network;
 
 use std::collections::BTreeMap;

@@ -39,6 +39,20 @@ pub async fn postgres() -> Result<PostgresPrograms> {
     Ok(PostgresPrograms { postgres: bin.join("postgres"), initdb: bin.join("initdb") })
 }
 
+/// The folder that has `bin/tofu`, and the providers under `plugins`.
+pub async fn opentofu() -> Result<PathBuf> {
+    let packages = [
+        "opentofu=1.11",
+        "terraform-provider-kubernetes=3.1.0",
+        "terraform-provider-postgresql=1.26.0",
+        "terraform-provider-random=3.9.0",
+        "terraform-provider-helm=3.1",
+    ];
+    let mut folder = conda::install("opentofu-1.11", "OpenTofu 1.11 and its providers", &packages).await?;
+    folder.pop();
+    Ok(folder)
+}
+
 pub async fn kubectl() -> Result<PathBuf> {
     match on_path::find("kubectl", &["version", "--client"], KUBECTL).await {
         Some(kubectl) => Ok(kubectl),

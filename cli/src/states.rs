@@ -1,0 +1,71 @@
+//! `tenantry state`: OpenTofu's states, with the worker's configuration and keys.
+
+use anyhow::{Context, Result, ensure};
+use domain::{AddonName, ClusterName, Kind, NamespaceName, Place};
+use opentofu::{Root, StateName};
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+use worker::Tofu;
+
+use crate::settings::ConfigFile;
+use crate::terminal::say;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Encrypt every state under the first of `opentofu.keyFiles`
+    Rekey(ConfigFile),
+    /// Print a state in the clear, secrets and all
+    Pull {
+        #[command(flatten)]
+        config: ConfigFile,
+        /// The tenant's id
+        tenant: Uuid,
+        /// An add-on, in place of the tenant's own objects
+        #[arg(value_name = "NAMESPACE/NAME", value_parser = addon)]
+        addon: Option<(NamespaceName, AddonName)>,
+        /// By default the configuration's default
+        #[arg(long)]
+        cluster: Option<ClusterName>,
+    },
+}
+
+fn addon(text: &str) -> Result<(NamespaceName, AddonName), String> {
+    let (namespace, name) = text.split_once('/').ok_or("give it as NAMESPACE/NAME")?;
+    Ok((namespace.parse()?, name.parse()?))
+}
+
+impl Command {
+    pub async fn run(self) -> Result<()> {
+        let (Self::Rekey(config) | Self::Pull { config, .. }) = &self;
+        let intake = crate::serve::open(config.load()?.into()).await?;
+        let Tofu { program, states } = Tofu::new(&intake)?.context("the configuration has no `opentofu`")?;
+        let open = |state: &String| program.open(Root::bare(StateName(state.clone())), CancellationToken::new());
+        let Self::Pull { tenant, addon, cluster, .. } = self else {
+            let (all, mut failures) = (states.names(StateName::PREFIX).await?, 0);
+            for state in &all {
+                if let Err(error) = async { open(state).await?.rekey().await }.await {
+                    eprintln!("{state}: {error}");
+                    failures += 1;
+                }
+            }
+            ensure!(
+                failures == 0,
+                "{failures} of {} states weren't rewritten; keep the old keys, and run this again",
+                all.len()
+            );
+            say!("All {} states are under the first key.", all.len());
+            return Ok(());
+        };
+        let cluster =
+            cluster.or(intake.config.default_cluster().cloned()).context("name the cluster with --cluster")?;
+        let StateName(state) = match addon {
+            Some((namespace, name)) => {
+                StateName::of_addon(tenant, &Place { cluster, namespace }.key_of(Kind::Addon, &*name))
+            }
+            None => StateName::of_objects(tenant, &cluster),
+        };
+        ensure!(states.names(&state).await?.contains(&state), "there is no such state");
+        say!("{:#}", open(&state).await?.pull().await?);
+        Ok(())
+    }
+}

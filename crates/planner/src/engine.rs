@@ -1,0 +1,66 @@
+//! What the `opentofu` engine hands to `tofu`, and whether the plan that comes back is the one that was cleared.
+
+use std::collections::BTreeMap;
+
+use domain::*;
+use serde_json::Value;
+
+use crate::compare::{as_live, departures};
+use crate::situation::Situation;
+use crate::steps::{Step, Wave, Write};
+
+/// One of the tenant's objects, as `tofu` is to leave it.
+#[derive(Debug)]
+pub struct Declared {
+    pub stage: Stage,
+    pub manifest: Value,
+    /// It is imported, should the state lack it.
+    pub exists: bool,
+    /// Someone else has written to it, and the plan that was cleared takes that into account.
+    pub contested: bool,
+    /// What Tenantry's plan does to it.
+    pub action: Option<Action>,
+}
+
+impl Declared {
+    /// An update of an object that the plan leaves alone writes what the cluster has already, as after an import.
+    pub fn allows(&self, action: Action) -> bool {
+        self.action.unwrap_or(Action::Update) == action
+    }
+}
+
+impl Situation {
+    /// Whether an object is the same one, with the same content, in both.
+    pub fn sees_as(&self, other: &Self, key: &ObjectKey) -> bool {
+        match (self.live.get(key), other.live.get(key)) {
+            (Some(one), Some(other)) => one.uid() == other.uid() && departures(key.kind, one, other).is_empty(),
+            (one, other) => one.is_none() && other.is_none(),
+        }
+    }
+
+    /// All the tenant's objects in a cluster. Those that no step writes are declared as they are live, so that their
+    /// drift stays. `live` must hold them all.
+    pub fn declare(&self, cluster: &ClusterName, steps: &[Step]) -> BTreeMap<ObjectKey, Declared> {
+        let untouched = written(&self.inventory).filter(|(key, _)| !key.kind.is_addon());
+        let untouched =
+            untouched.filter_map(|(key, body)| Some((key, (as_live(key.kind, body, self.ours(key)?), None))));
+        let touched = steps.iter().filter_map(|Step { key, write, record }| {
+            let action = match write {
+                Write::Create(_) => Action::Create,
+                Write::Update(_) => Action::Update,
+                Write::Replace(..) => Action::Replace,
+                Write::Delete(_) | Write::Nothing => return None,
+            };
+            Some((key, (record.clone()?, Some(action))))
+        });
+        let declared = |(key, (manifest, action)): (&ObjectKey, _)| {
+            let live = self.live.get(key);
+            let mut managers = live.into_iter().flat_map(|live| items(&live["metadata"]["managedFields"]));
+            let contested =
+                managers.any(|entry| entry["manager"] != PROVIDER_MANAGER && entry["subresource"].is_null());
+            let stage = Wave::writing(key.kind).stage();
+            (key.clone(), Declared { stage, manifest, exists: live.is_some(), contested, action })
+        };
+        untouched.chain(touched).filter(|(key, _)| key.cluster == *cluster).map(declared).collect()
+    }
+}

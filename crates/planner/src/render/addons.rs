@@ -1,0 +1,41 @@
+use std::collections::BTreeMap;
+
+use domain::*;
+use serde_json::{Value, json};
+
+use super::Renderer;
+use crate::export::{ArgoCd, app_project};
+use crate::resolve::Settled;
+
+impl Renderer<'_> {
+    pub fn addons(&self, namespaces: &[Settled]) -> Objects {
+        let asked = namespaces.iter().flat_map(|Settled { place, addons, .. }| {
+            addons.iter().map(|(name, recipe)| self.addon(place.key_of(Kind::Addon, &**name), recipe.clone()))
+        });
+        let mut clusters = BTreeMap::<_, Vec<_>>::new();
+        for Settled { place, .. } in namespaces {
+            clusters.entry(&place.cluster).or_default().push(place.namespace.clone());
+        }
+        asked.chain(clusters.into_iter().filter_map(|(cluster, inside)| self.project(cluster, &inside))).collect()
+    }
+
+    fn project(&self, cluster: &ClusterName, namespaces: &[NamespaceName]) -> Option<(ObjectKey, Value)> {
+        let config::ArgoCd { namespace, repositories, impersonates } =
+            self.inputs.clusters[cluster].argo_cd.as_ref()?;
+        let repositories: Vec<_> = repositories.iter().map(|it| it.replace("{{tenant}}", &self.spec.name)).collect();
+        let argo = ArgoCd { namespace, server: None, repositories: &repositories, impersonates: *impersonates };
+        let object = app_project(&self.spec.name, namespaces, &argo);
+        let key =
+            ObjectKey { kind: Kind::AppProject, cluster: cluster.clone(), namespace: None, name: object.name().into() };
+        Some(self.addon(key, Recipe { object: Some(object), ..Recipe::default() }))
+    }
+
+    fn addon(&self, key: ObjectKey, mut recipe: Recipe) -> (ObjectKey, Value) {
+        let (key, mut body) = self.object(key, json!({}));
+        if let Some(object) = &mut recipe.object {
+            json_patch::merge(&mut object["metadata"], &json!({"labels": body["metadata"]["labels"]}));
+        }
+        body["spec"] = json!(recipe);
+        (key, body)
+    }
+}

@@ -1,0 +1,110 @@
+//! Add-ons that are Kubernetes objects, for another controller to act on.
+
+use cluster::Custom;
+use domain::*;
+use planner::Situation;
+use planner::addons::{departures, unreadiness};
+use serde_json::Value;
+
+use crate::calls::{Calls, Halt};
+use crate::execution::Execution;
+
+fn custom(recipe: &Recipe) -> Custom<'_> {
+    Custom { body: recipe.object.as_ref().unwrap_or(&Value::Null), plural: recipe.plural.as_ref() }
+}
+
+fn title(recipe: &Recipe) -> String {
+    let body = custom(recipe).body;
+    format!("{} {}", body["kind"].as_str().unwrap_or_default(), body.name())
+}
+
+/// The live object, and whether it is the tenant's: by its UID, or by its labels while a write is open.
+async fn find(
+    calls: &Calls<'_>,
+    situation: &Situation,
+    key: &ObjectKey,
+    recipe: &Recipe,
+) -> Result<Option<(Value, bool)>, Halt> {
+    let live = calls.call(&key.cluster, |cluster| cluster.get_custom(custom(recipe))).await?;
+    let is_open = situation.written(key).and_then(Unfinished::of) == Some(Unfinished::Applying);
+    let is_ours = |live: &Value| {
+        situation.inventory.get(key).is_some_and(|entry| entry.owns(live)) || (is_open && situation.owner.marks(live))
+    };
+    let is_ours = live.as_ref().map(is_ours);
+    Ok(live.zip(is_ours))
+}
+
+pub async fn examine(
+    calls: &Calls<'_>,
+    situation: &Situation,
+    key: &ObjectKey,
+    recipe: &Recipe,
+    stays: bool,
+) -> Result<AddonDrift, Halt> {
+    let landed = situation.written(key).filter(|body| Unfinished::of(body) != Some(Unfinished::Applying));
+    Ok(match (find(calls, situation, key, recipe).await?, landed) {
+        _ if !stays => AddonDrift::new(),
+        (Some((_, false)), None) => return Err(foreign(key, recipe)),
+        (Some((_, false)), Some(_)) => [(title(recipe), "replaced".into())].into(),
+        (Some((live, true)), Some(written)) => departures(custom(&Recipe::of(written)).body, &live),
+        (None, Some(_)) => [(title(recipe), "deleted".into())].into(),
+        (_, None) => AddonDrift::new(),
+    })
+}
+
+fn foreign(key: &ObjectKey, recipe: &Recipe) -> Halt {
+    let detail =
+        format!("{} exists in cluster {} and isn't this tenant's, so {key} can't be made", title(recipe), key.cluster);
+    Halt::Failed(Failure::new(Code::AlreadyExists, detail))
+}
+
+pub async fn release(calls: &Calls<'_>, situation: &Situation, key: &ObjectKey, recipe: &Recipe) -> Result<(), Halt> {
+    match find(calls, situation, key, recipe).await? {
+        Some((_, true)) => calls.call(&key.cluster, |cluster| cluster.unmark(custom(recipe))).await,
+        _ => Ok(()),
+    }
+}
+
+impl Execution<'_> {
+    /// Answers with what is still awaited.
+    pub(super) async fn apply_object(
+        &mut self,
+        calls: &Calls<'_>,
+        key: &ObjectKey,
+        body: &Value,
+    ) -> Result<Option<String>, Halt> {
+        let recipe = Recipe::of(body);
+        let is_applied = self.situation.inventory.get(key).is_some_and(|entry| {
+            entry.drift.is_none() && entry.body == Some(Unfinished::marked(body, Some(Unfinished::Waiting)))
+        });
+        let live = match find(calls, &self.situation, key, &recipe).await? {
+            Some((_, false)) => return Err(foreign(key, &recipe)),
+            Some((live, true)) if is_applied => live,
+            _ => {
+                self.note(key, body, Some(Unfinished::Applying));
+                self.record(Some(Stage::Addons)).await?;
+                calls.call(&key.cluster, |cluster| cluster.apply(custom(&recipe))).await?
+            }
+        };
+        let fault = unreadiness(&live).filter(|_| key.kind == Kind::Addon);
+        self.note(key, body, fault.as_ref().and(Some(Unfinished::Waiting))).uid = live.uid().map(Into::into);
+        Ok(fault.map(|fault| format!("{} to be ready: {fault}", title(&recipe))))
+    }
+
+    /// Finalizers are never forced.
+    pub(super) async fn remove_object(&mut self, calls: &Calls<'_>, key: &ObjectKey) -> Result<Option<String>, Halt> {
+        let recipe = self.situation.written(key).map(Recipe::of).unwrap_or_default();
+        let mut found = find(calls, &self.situation, key, &recipe).await?;
+        if let Some((live, true)) = found.as_ref().filter(|(live, _)| !live.is_terminating()) {
+            self.record(Some(Stage::Remove)).await?;
+            calls.call(&key.cluster, |cluster| cluster.delete_custom(custom(&recipe), live.uid())).await?;
+            found = find(calls, &self.situation, key, &recipe).await?;
+        }
+        if let Some((live, true)) = found {
+            let fault = unreadiness(&live).map(|fault| format!(": {fault}")).unwrap_or_default();
+            return Ok(Some(format!("{} to go{fault}", title(&recipe))));
+        }
+        self.situation.inventory.remove(key);
+        Ok(None)
+    }
+}

@@ -1,0 +1,136 @@
+//! The `opentofu` engine: `tofu` makes the writes of the stages Place, Fence and Open, from one saved plan for each
+//! cluster. What it wrote is then found as an interrupted write would be, so ownership is judged as for any other.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use domain::*;
+use opentofu::{Object, StateName, Workspace};
+use planner::engine::Declared;
+use planner::{Planned, Step, Wave, Write};
+
+use crate::calls::Halt;
+use crate::execution::Execution;
+use crate::runs::{Runs, failed};
+
+pub fn subject(cluster: &ClusterName) -> String {
+    format!("the tenant's objects in {cluster}")
+}
+
+fn changed(key: &ObjectKey) -> Halt {
+    Halt::Cluster(key.cluster.clone(), cluster::Error::Conflict(format!("{key} changed while OpenTofu planned")))
+}
+
+impl<'a> Execution<'a> {
+    /// Afterwards only updates are left that the provider can't see the need for, such as removing an added field.
+    pub async fn delegate(&mut self, runs: &Runs<'a>, planned: &Planned<'_>) -> Result<(), Halt> {
+        let steps =
+            [Wave::Place, Wave::Fence, Wave::Open].into_iter().flat_map(|wave| self.situation.steps(planned, wave));
+        let mut clusters = BTreeMap::<_, Vec<_>>::new();
+        for step in steps.filter(|step| planned.wanted.contains_key(&step.key) && !matches!(step.write, Write::Nothing))
+        {
+            clusters.entry(step.key.cluster.clone()).or_default().push(step);
+        }
+        for (cluster, steps) in clusters {
+            self.delegate_in(runs, &cluster, &steps).await?;
+        }
+        Ok(())
+    }
+
+    async fn delegate_in(&mut self, runs: &Runs<'a>, cluster: &ClusterName, steps: &[Step]) -> Result<(), Halt> {
+        let written: BTreeSet<_> = steps.iter().map(|step| step.key.clone()).collect();
+        let others = self.situation.inventory.keys().filter(|key| key.cluster == *cluster && !written.contains(key));
+        let others = others.cloned().collect();
+        runs.calls.read(&mut self.situation.live, &others).await?;
+        let declared = self.situation.declare(cluster, steps);
+        let mut workspace = self.plan(runs, cluster, &declared).await?;
+
+        // The provider writes without a resource version, so nothing may have moved since Tenantry planned.
+        let mut now = self.situation.clone();
+        runs.calls.read(&mut now.live, &declared.keys().cloned().collect()).await?;
+        if let Some(key) = declared.keys().find(|key| !self.situation.sees_as(&now, key)) {
+            return Err(changed(key));
+        }
+        steps.iter().for_each(|step| self.situation.intend(step));
+        self.record(Some(Stage::Place)).await?;
+        let applied = runs.apply(&subject(cluster), &mut workspace, false).await;
+        runs.calls.read(&mut self.situation.live, &written).await?;
+        self.situation.recover();
+        applied?;
+        let is_unmade =
+            |step: &&Step| !matches!(step.write, Write::Update(_)) && self.situation.ours(&step.key).is_none();
+        steps.iter().find(is_unmade).map_or(Ok(()), |step| Err(changed(&step.key)))
+    }
+
+    /// Saves a plan, and holds it against the one that was cleared.
+    async fn plan(
+        &self,
+        runs: &Runs<'a>,
+        cluster: &ClusterName,
+        declared: &BTreeMap<ObjectKey, Declared>,
+    ) -> Result<Workspace<'a>, Halt> {
+        let objects: Vec<_> = declared
+            .iter()
+            .map(|(key, Declared { stage, manifest, exists, contested, .. })| Object {
+                key,
+                stage: *stage,
+                manifest,
+                exists: *exists,
+                contested: *contested,
+            })
+            .collect();
+        let by_address: BTreeMap<_, _> = objects.iter().map(Object::address).zip(declared).collect();
+        let replaced = by_address.iter().filter(|(_, (_, it))| it.action == Some(Action::Replace));
+        let options: Vec<_> = replaced.map(|(address, _)| format!("-replace={address}")).collect();
+        let state = StateName::of_objects(self.situation.owner.tenant, cluster);
+        let root = runs.tofu()?.program.objects(state.clone(), runs.calls.settings(cluster)?, &objects);
+        let mut workspace = runs.open(root).await?;
+        runs.create_state(&state).await?;
+
+        let mut proposal = runs.plan(&subject(cluster), &mut workspace, &options).await?;
+        // The state may name what is a stranger's by now, or have tainted what exists. Neither is for `tofu` to delete.
+        let is_astray = |change: &&ResourceChange| change.tainted || change.action == Action::Delete;
+        let astray: Vec<_> = proposal.changes.iter().filter(is_astray).map(|change| &*change.address).collect();
+        if !astray.is_empty() {
+            workspace
+                .forget(&astray)
+                .await
+                .map_err(|error| Halt::Retrying(format!("another try of OpenTofu: {error}")))?;
+            proposal = runs.plan(&subject(cluster), &mut workspace, &options).await?;
+        }
+        for ResourceChange { address, action, .. } in &proposal.changes {
+            match by_address.get(address) {
+                Some((_, declared)) if declared.allows(*action) => {}
+                Some((key, _)) if matches!(action, Action::Create | Action::Update) => return Err(changed(key)),
+                _ => {
+                    return Err(failed(format!(
+                        "OpenTofu would {action} {address}, which the plan doesn't. Nothing was applied."
+                    )));
+                }
+            }
+        }
+        Ok(workspace)
+    }
+}
+
+/// Drops from a tenant's states what was removed natively, and takes in what was changed so.
+pub async fn refresh_states(runs: &Runs<'_>, tenant: uuid::Uuid) -> Result<(), Halt> {
+    let tofu = runs.tofu()?;
+    let existing = tofu.states.names(&StateName::prefix(tenant)).await?;
+    for (cluster, settings) in &runs.calls.worker.intake.config.clusters {
+        let state = StateName::of_objects(tenant, cluster);
+        if existing.contains(&state.0) {
+            let mut workspace = runs.open(tofu.program.objects(state, settings, &[])).await?;
+            workspace.refresh().await.map_err(|error| Halt::Retrying(error.to_string()))?;
+        }
+    }
+    Ok(())
+}
+
+/// For a tenant that is deleted or released. The add-ons of a released one keep theirs, for its team to take along.
+pub async fn remove_states(runs: &Runs<'_>, tenant: uuid::Uuid) -> Result<(), Halt> {
+    let Some(tofu) = &runs.calls.worker.tofu else { return Ok(()) };
+    for cluster in runs.calls.worker.clusters.keys() {
+        tofu.states.remove(&StateName::of_objects(tenant, cluster).0).await?;
+    }
+    Ok(())
+}

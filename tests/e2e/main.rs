@@ -34,6 +34,7 @@ mod sequences;
 mod storage;
 mod terminal;
 mod tickets;
+mod tofu;
 mod tokens;
 mod traces;
 mod transport;

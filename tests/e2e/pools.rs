@@ -117,7 +117,7 @@ async fn sizing_remembers_the_peak_and_usage_sums_the_hours() {
 }
 
 /// Installs other projects' published CRDs. No controller stands behind them.
-async fn install(app: &App, name: &str) -> Option<()> {
+pub async fn install(app: &App, name: &str) -> Option<()> {
     let file = std::path::Path::new(ROOT).join(format!("../shared/crds/{name}.yaml"));
     let text = std::fs::read(outside(&format!("the CRD {name}"), Some(file).filter(|file| file.exists()))?).unwrap();
     // Their patterns are full of dollar signs, which the test's own client would take for its prefix.

@@ -41,17 +41,23 @@ impl Shared {
         }
         let dir = root.join(std::process::id().to_string()).join(name);
         let sandbox = Sandbox::start(Options { dir, kubeconfig: None }).await.unwrap();
-        let config: domain::config::Config =
-            serde_json::from_value(template().with(json!({"clusters": {"local": settings}}))).unwrap();
-        let administrator = Credentials::load(Some(&sandbox.kubeconfig()), None).await.unwrap().connect();
-        let local = "local".parse().unwrap();
-        let pins = administrator.pins(&config.clusters[&local]).await.unwrap();
-        administrator.bootstrap(&cluster::manifests::objects(&config, &local, pins).unwrap()).await.unwrap();
+        let shared = Self { issuer: Issuer::create(sandbox.dir()).unwrap(), sandbox };
+        shared.bootstrap(json!({"clusters": {"local": settings}})).await;
+        let sandbox = &shared.sandbox;
         sandbox
             .write_kubeconfig_for(SYSTEM_NAMESPACE, WORKER_ACCOUNT, &sandbox.dir().join("worker.kubeconfig"))
             .await
             .unwrap();
-        Self { issuer: Issuer::create(sandbox.dir()).unwrap(), sandbox }
+        shared
+    }
+
+    /// With a merge patch over the configuration.
+    pub async fn bootstrap(&self, patch: Value) {
+        let config: domain::config::Config = serde_json::from_value(template().with(patch)).unwrap();
+        let administrator = Credentials::load(Some(&self.sandbox.kubeconfig()), None).await.unwrap().connect();
+        let local = "local".parse().unwrap();
+        let pins = administrator.pins(&config.clusters[&local]).await.unwrap();
+        administrator.bootstrap(&cluster::manifests::objects(&config, &local, pins).unwrap()).await.unwrap();
     }
 }
 

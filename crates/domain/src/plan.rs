@@ -3,7 +3,7 @@ use serde_json::Value;
 use strum::Display;
 use utoipa::ToSchema;
 
-use crate::{Kind, ObjectKey, ResourceChange};
+use crate::{ClusterName, Kind, ObjectKey, PoolName, ResourceChange, Resources};
 
 /// What an operation will do.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -18,11 +18,29 @@ pub struct Plan {
     pub changes: Vec<Change>,
     pub approval_reasons: Vec<String>,
     pub warnings: Vec<String>,
+    /// For each pool in which the tenant grows, as it stood when this was asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub growth: Vec<PoolGrowth>,
+}
+
+/// By how much a request lowers what a pool has available.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct PoolGrowth {
+    pub cluster: ClusterName,
+    pub pool: PoolName,
+    pub amounts: Resources,
 }
 
 /// Plans that were stored without the field.
 fn was_complete() -> bool {
     true
+}
+
+impl crate::Operation {
+    /// Whether a worker has more to do before it ends, or before an approver can read it.
+    pub fn is_with_workers(&self) -> bool {
+        self.state.is_under_way() || (self.state == crate::State::AwaitingApproval && !self.plan.complete)
+    }
 }
 
 impl Plan {

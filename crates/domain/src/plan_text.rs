@@ -26,18 +26,24 @@ pub fn lines(Operation { plan, tenant, .. }: &Operation) -> Vec<String> {
         _ => "no changes in the cluster".into(),
     };
     lines.push(format!("Plan for {tenant}: {summary}."));
+    lines.extend(
+        (!plan.complete).then(|| "It isn't complete: a worker adds what OpenTofu plans for the add-ons.".into()),
+    );
     lines.extend(plan.warnings.iter().map(|warning| format!("Warning: {}", plain(warning))));
     lines.extend(plan.approval_reasons.iter().map(|reason| format!("Needs approval: {}", plain(reason))));
     lines
 }
 
-fn change(change: &Change, with_cluster: bool) -> Vec<String> {
-    let sign = match change.action {
+fn sign(action: Action) -> &'static str {
+    match action {
         Action::Create => "  +",
         Action::Update => "  ~",
         Action::Replace => "-/+",
         Action::Delete => "  -",
-    };
+    }
+}
+
+fn change(change: &Change, with_cluster: bool) -> Vec<String> {
     let place = if with_cluster { format!(" in {}", change.key.cluster) } else { String::new() };
     let note = match change {
         Change { adopts: true, .. } => " (adopted)",
@@ -53,7 +59,11 @@ fn change(change: &Change, with_cluster: bool) -> Vec<String> {
         details.push(plain(&format!("volume claim {name} ({})", about.join(", "))));
     }
     details.extend(change.pods.iter().map(|name| format!("pod {name}")));
-    let heading = format!("{sign} {}{place}{note}", change.key);
+    for ResourceChange { address, action, attributes, .. } in change.resources.iter().flatten() {
+        let attributes = if attributes.is_empty() { String::new() } else { format!(" ({})", attributes.join(", ")) };
+        details.push(plain(&format!("{} {address}{attributes}", sign(*action).trim_start())));
+    }
+    let heading = format!("{} {}{place}{note}", sign(change.action), change.key);
     [heading].into_iter().chain(details.into_iter().map(|line| format!("      {line}"))).collect()
 }
 
@@ -61,6 +71,7 @@ fn change(change: &Change, with_cluster: bool) -> Vec<String> {
 fn is_telling(change: &Change, Field { path, after, .. }: &Field) -> bool {
     match change.key.kind {
         Kind::ResourceQuota => after != "0",
+        Kind::Addon => path == "/spec/type" || path.starts_with("/spec/values/"),
         Kind::RoleBinding => after[0]["kind"].as_str().is_some_and(|kind| kind != "ServiceAccount"),
         Kind::NetworkPolicy => change.key.name.ends_with("requested") && path.ends_with("gress"),
         _ => false,

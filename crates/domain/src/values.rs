@@ -18,11 +18,10 @@ impl<'a> ValuesSchema<'a> {
         // With no loader for any scheme, a `$ref` reads no file.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
         compiler.enable_format_assertions();
-        let added = compiler.add_resource(NAME, written.clone().into());
-        match added.and_then(|()| compiler.compile(NAME, &mut compiled)) {
-            Ok(root) => Ok(Self { written, compiled, root }),
-            Err(error) => Err(format!("isn't a usable JSON Schema: {error:#}")),
-        }
+        let unusable = |error| format!("isn't a usable JSON Schema: {error:#}");
+        compiler.add_resource(NAME, written.clone().into()).map_err(unusable)?;
+        let root = compiler.compile(NAME, &mut compiled).map_err(unusable)?;
+        Ok(Self { written, compiled, root })
     }
 
     /// The values with their defaults. One that the schema doesn't name is refused, unless it says what to do with those.

@@ -54,6 +54,7 @@ impl Intake {
             },
             warnings: situation.warnings(&tenant.name, &planned),
             changes: planned.changes.clone(),
+            growth: Vec::new(),
         };
         if let Some(revocation) = &wish.revocation {
             situation.assume(&planned.wanted);

@@ -94,6 +94,7 @@ impl Intake {
         check_hosts(tx, tenant, record).await?;
         let after = holds(tenant, Some(record));
         let mut ledger = open(tx, tenant, &after).await?;
+        let before = ledger.books.balances.clone();
         // Growth is measured from what is held without this request, and without the one that it supersedes.
         capacity::rehold(&mut ledger.books, tenant.id, &holds(tenant, None));
         let growth = capacity::rehold(&mut ledger.books, tenant.id, &after);
@@ -104,6 +105,7 @@ impl Intake {
             let reasons = self.past_share(tx, submission, &ledger.books, &growth, &after).await?;
             let plan = &mut submission.record.operation.plan;
             plan.approval_reasons.extend(reasons);
+            plan.growth = capacity::taken(&before, &ledger.books);
             if !plan.changes.is_empty() {
                 plan.warnings.extend(capacity::under_use(&ledger.books, target));
             }

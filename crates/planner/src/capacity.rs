@@ -61,6 +61,15 @@ pub fn rehold(books: &mut Books, tenant: Uuid, holds: &Holds) -> Growth {
     growth
 }
 
+/// What is no longer available in `books`, of what was `before`.
+pub fn taken(before: &BTreeMap<PoolKey, Balance>, books: &Books) -> Vec<PoolGrowth> {
+    let of_pool = |(key, after): (&PoolKey, &Balance)| {
+        let amounts = before.get(key).map(Balance::available).unwrap_or_default().beyond(&after.available());
+        (!amounts.is_zero()).then(|| PoolGrowth { cluster: key.cluster.clone(), pool: key.pool.clone(), amounts })
+    };
+    books.balances.iter().filter_map(of_pool).collect()
+}
+
 /// Where growth that is already in `books` has taken a pool past what it holds.
 pub fn shortfalls(books: &Books, growth: &Growth) -> Vec<Shortfall> {
     let mut shortfalls = Vec::new();

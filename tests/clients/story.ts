@@ -18,6 +18,9 @@ const request = (cpu: string | number): components["schemas"]["TenantSpec"] => (
   namespaces: [{ name, env: "dev", quota: { cpu, memory: "1Gi" } }],
 });
 
+// @ts-expect-error A misspelled field doesn't compile.
+({ memroy: "1Gi" }) satisfies components["schemas"]["Quota"];
+
 const refused = await lead.POST("/v1/tenants", { body: request("500") });
 assert.equal(refused.error?.code, "capacity-exceeded");
 assert.equal(refused.error.shortfalls?.[0].requested, "500");

@@ -137,12 +137,11 @@ components:
     Member: {description: "A person or a group, and their role."}
     MemberKind: {description: Whether the name is a person's or a group's.}
     MemberRole: {description: What a member may do in the namespaces.}
-    MergePatch: {examples: [{ticket: PLAT-1234}]}
     Membership: {examples: [{role: editor}]}
     Rollback: {examples: [{revision: 1}]}
     Remark: {examples: [{comment: Too large for this quarter}]}
     Approval:
-      examples: [{digest: 9f2c41d7e0b86a35, comment: Agreed with the team}]
+      examples: [{digest: &digest "sha256:3f48166ce6356105b39e375e1a52cfd5bf1adb9db72fdb5c21503bbe2d232af6", comment: Agreed with the team}]
     Operation:
       examples:
         - id: 01a2d351-5590-7177-852b-5493e7f984df
@@ -152,7 +151,7 @@ components:
           requestedBy: lead@example.com
           via: portal
           plan:
-            digest: 9f2c41d7e0b86a35
+            digest: *digest
             changes:
               - action: update
                 cluster: local

@@ -45,6 +45,11 @@ fn downgrade(schema: &mut Value) {
     }
     forbid_null(schema);
     remove(schema, "propertyNames");
+    // It is the default, but Java keeps unknown fields only where it is said. In 3.1 it isn't said, because TypeScript
+    // would then take a misspelled field.
+    if schema["properties"].is_object() && schema["additionalProperties"].is_null() {
+        schema["additionalProperties"] = true.into();
+    }
     if let Some(examples) = remove(schema, "examples") {
         schema["example"] = examples[0].clone();
     }
@@ -77,7 +82,6 @@ pub fn servicenow(mut document: Value) -> Value {
     // A flow can only fill in the fields that a body declares.
     let named = &mut document["components"]["schemas"];
     named["MergePatch"]["properties"] = json!({"quota": walk::reference("Quota"), "limits": walk::reference("Limits")});
-    remove(&mut named["MergePatch"], "examples");
     let mut document = version_3_0(document);
     let is_wanted = |call: &Value| FOR_SERVICENOW.iter().any(|id| call["operationId"] == *id);
     let mut tags = Vec::new();

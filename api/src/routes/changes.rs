@@ -57,7 +57,11 @@ async fn replace(change: Change, path: Path<TenantPath>, body: Document) -> Answ
     operation_id = "patchTenant",
     tag = "tenants",
     params(TenantPath, ChangeQuery, ChangeHeaders),
-    request_body(content = MergePatch, content_type = "application/merge-patch+json"),
+    request_body(
+        content = MergePatch,
+        content_type = "application/merge-patch+json",
+        example = json!({"deletionProtection": false}),
+    ),
     responses(Submitted),
 )]
 #[patch("/v1/tenants/{tenant}")]
@@ -154,7 +158,11 @@ impl NamespacePath {
         ChangeQuery,
         ChangeHeaders,
     ),
-    request_body(content = MergePatch, content_type = "application/merge-patch+json"),
+    request_body(
+        content = MergePatch,
+        content_type = "application/merge-patch+json",
+        example = json!({"quota": {"cpu": "4"}}),
+    ),
     responses(Submitted),
 )]
 #[patch("/v1/tenants/{tenant}/namespaces/{namespace}")]

@@ -80,28 +80,45 @@ async fn the_requests_schema_passes_the_examples_and_refuses_what_the_api_does()
 async fn schemathesis_finds_no_server_error_and_no_undocumented_answer() {
     let Some(workshop) = Workshop::at(ROOT.as_ref()) else { return };
     let shared = Box::leak(Box::new(Shared::start("fuzzed", json!({})).await));
-    let app = App::prepare(shared).await.launch(json!({})).await;
-    // The document's examples name these.
-    let payment = json!({"name": "payment", "storage": ["ssd"], "deletionProtection": false});
-    app.onboard(spec("a", 1).with(payment).with_namespace(json!({"name": "payment-prod"}))).await;
-    app.cluster.edit_quota("payment-prod", json!({"pods": "11"})).await;
-    eventually(1, async || app.drift("payment").await.len()).await;
+    // Without OpenTofu, which could fetch a provider.
+    let tiny = json!({"quota": {"cpu": "100m", "memory": "128Mi", "pods": 1}});
+    let webhooks = json!({"keyFiles": ["secrets.key"], "allowedRanges": ["127.0.0.0/8"]});
+    let config = json!({"opentofu": null, "blueprints": {"tiny": tiny}, "webhooks": webhooks});
+    let app = App::prepare(shared).await.launch(config).await;
+    // The receiver is the app itself, on loopback.
+    let webhook = app.admin.post("/v1/webhooks", &json!({"url": format!("{}/healthz", app.admin.url)})).await;
+    let namespaces = [namespace("a", 1), namespace("b", 1)];
+    let open = json!({"blueprint": "tiny", "storage": ["ssd"], "deletionProtection": false, "namespaces": namespaces});
+    app.onboard(spec("a", 1).with(open)).await;
+    app.cluster.edit_quota("$-a", json!({"pods": "11"})).await;
+    eventually(1, async || app.drift("$-a").await.len()).await;
+    let asked = app.lead.post("/v1/tenants?review=true", &spec("c", 1)).await.awaits();
+    let existing = json!({
+        "tenant": "$-a", "namespace": "$-b", "cluster": "local", "pool": "$",
+        "operations": asked["id"], "digest": asked["plan"]["digest"], "webhooks": webhook.is(201)["id"],
+    });
 
     let mut document = app.admin.read("/openapi.json").await;
     close(&mut document);
     std::fs::write(app.dir.join("closed.json"), document.to_string()).unwrap();
     let mut fuzzer = workshop.command("schemathesis");
-    fuzzer.current_dir(&app.dir).args(["--config-file", &format!("{ROOT}/tests/clients/schemathesis.toml")]);
-    fuzzer.args(["run", "closed.json", "--url", &app.admin.url]);
-    // Tenantry calls a subscription's address, so the fuzzer gets no call that could set one.
-    for (_, calls) in document["paths"].as_object().unwrap().iter().filter(|(path, _)| path.contains("webhooks")) {
-        for call in calls.as_object().unwrap().values().filter(|call| call["requestBody"].is_object()) {
-            fuzzer.args(["--exclude-operation-id", call["operationId"].as_str().unwrap()]);
-        }
-    }
+    fuzzer.current_dir(&app.dir).env("EXISTING", existing.to_string().replace('$', &app.prefix));
+    fuzzer.env("SCHEMATHESIS_HOOKS", format!("{ROOT}/tests/clients/hooks.py")).env("PYTHONDONTWRITEBYTECODE", "1");
+    fuzzer.args(["--config-file", &format!("{ROOT}/tests/clients/schemathesis.toml"), "run", "closed.json"]);
     let token = format!("Authorization: Bearer {}", app.token("admin", "platform-admin", &[]));
-    let report = run(fuzzer.args(["--header", &token])).await;
+    fuzzer.args(["--url", &app.admin.url, "--header", &token]);
+    // Tenantry calls a subscription's address, so the fuzzer gets no call that could set one.
+    fuzzer.args(["--exclude-operation-id", "createWebhook", "--exclude-operation-id", "changeWebhook"]);
+    let schemas = document["components"]["schemas"].as_object().unwrap().iter();
+    let with_url = schemas.filter(|(_, schema)| schema["properties"]["url"].is_object()).map(|(name, _)| name);
+    assert_eq!(with_url.collect::<Vec<_>>(), ["Webhook", "WebhookChange", "WebhookRequest"]);
+
+    let report = run(&mut fuzzer).await;
     println!("{report}");
+    // It ends well even when one of its own threads has crashed.
+    assert!(!report.contains("Traceback"), "{report}");
+    let operations = app.admin.read("/v1/operations?limit=500").await;
+    assert!(domain::items(&operations["items"]).len() > 20, "too few of its changes were accepted");
 }
 
 /// Takes away the room for later versions, so that an undocumented field or value is a departure. It also takes away

@@ -36,8 +36,8 @@ async fn openapi_generator_makes_a_working_java_client() {
 }
 
 async fn tell(app: &App, story: &mut Command) {
-    let more = json!({"quota": {"pods": "10"}, "network": {"egress": [{"cidr": "192.0.2.0/24"}]}});
-    let operation = app.onboard(spec("model", "500m").with_namespace(more)).await;
+    let more = json!({"network": {"egress": [{"cidr": "192.0.2.0/24"}]}});
+    let operation = app.onboard(spec("model", 0.5).with_namespace(more)).await;
     let tenant = novel(app.tenant("$-model").await.with(json!({"spec": {"engine": "native"}})));
     let (later, received) = later_version(tenant.clone(), novel(operation));
 

@@ -27,6 +27,19 @@ impl Document {
     }
 }
 
+fn cut_off(error: actix_web::Error) -> Refusal {
+    refusal(Code::Malformed, format!("The body can't be read: {error}"))
+}
+
+/// The body as it was sent.
+pub async fn bytes(request: &HttpRequest, payload: web::Payload) -> Answer<web::Bytes> {
+    let too_large = || refusal(Code::TooLarge, format!("The body is past the limit of 1 MiB ({LARGEST_BODY} bytes)."));
+    if request.get_header::<header::ContentLength>().is_some_and(|length| length > LARGEST_BODY) {
+        return Err(too_large());
+    }
+    payload.to_bytes_limited(LARGEST_BODY).await.map_err(|_| too_large())?.map_err(cut_off)
+}
+
 impl FromRequest for Document {
     type Error = Refusal;
     type Future = LocalBoxFuture<'static, Answer<Self>>;
@@ -34,19 +47,7 @@ impl FromRequest for Document {
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
         let (request, payload) = (request.clone(), web::Payload::from_request(request, payload));
         Box::pin(async move {
-            let too_large =
-                || refusal(Code::TooLarge, format!("The body is past the limit of 1 MiB ({LARGEST_BODY} bytes)."));
-            if request.get_header::<header::ContentLength>().is_some_and(|length| length > LARGEST_BODY) {
-                return Err(too_large());
-            }
-            let cut_off = |error| refusal(Code::Malformed, format!("The body can't be read: {error}"));
-            let bytes = payload
-                .await
-                .map_err(cut_off)?
-                .to_bytes_limited(LARGEST_BODY)
-                .await
-                .map_err(|_| too_large())?
-                .map_err(cut_off)?;
+            let bytes = bytes(&request, payload.await.map_err(cut_off)?).await?;
             let parse = match request.content_type().to_lowercase().as_str() {
                 _ if bytes.is_empty() => return Ok(Self(None)),
                 "application/json" | "application/merge-patch+json" => document::json,

@@ -65,7 +65,7 @@ pub struct Wait<'a> {
 impl Wait<'_> {
     /// The operation as the caller may see it, once it has ended or needs an approval, the time is up, or the server stops.
     pub async fn on(&mut self, caller: &Caller, mut operation: Operation) -> Operation {
-        while operation.state.is_under_way() && Instant::now() < self.deadline && !self.drain.is_due() {
+        while operation.is_with_workers() && Instant::now() < self.deadline && !self.drain.is_due() {
             let announced = async { while self.announcements.recv().await.is_ok_and(|id| id != operation.id) {} };
             let _ = timeout_at(self.deadline.min(Instant::now() + RECHECK), announced).await;
             // The request has been accepted, so a failure to look again mustn't turn the answer into an error.

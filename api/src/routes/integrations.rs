@@ -2,7 +2,6 @@ use actix_web::http::header;
 use actix_web::web::{Json, Path, Payload};
 use actix_web::{HttpRequest, post};
 use domain::Code;
-use domain::document::LARGEST_BODY;
 use integrations::tickets::{Credentials, authenticate, named_ticket};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -74,9 +73,7 @@ async fn deliver(
         refusal(Code::Unauthenticated, detail)
     };
     let (name, settings) = intake.config.integrations.get_key_value(path.name.as_str()).ok_or_else(stranger)?;
-    let body = payload.to_bytes_limited(LARGEST_BODY).await;
-    let body = body.map_err(|_| refusal(Code::TooLarge, "The body is past the limit of 1 MiB."))?;
-    let body = body.map_err(|error| refusal(Code::Malformed, format!("The body can't be read: {error}")))?;
+    let body = crate::body::bytes(&request, payload).await?;
     let header = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
     let credentials =
         Credentials { signature: header("X-Hub-Signature"), authorization: header(header::AUTHORIZATION.as_str()) };

@@ -82,8 +82,7 @@ async fn schemathesis_finds_no_server_error_and_no_undocumented_answer() {
     let shared = Box::leak(Box::new(Shared::start("fuzzed", json!({})).await));
     // Without OpenTofu, which could fetch a provider.
     let tiny = json!({"quota": {"cpu": "100m", "memory": "128Mi", "pods": 1}});
-    let webhooks = json!({"keyFiles": ["secrets.key"], "allowedRanges": ["127.0.0.0/8"]});
-    let config = json!({"opentofu": null, "blueprints": {"tiny": tiny}, "webhooks": webhooks});
+    let config = json!({"opentofu": null, "addons": null, "blueprints": {"tiny": tiny}});
     let app = App::prepare(shared).await.launch(config).await;
     // The receiver is the app itself, on loopback.
     let webhook = app.admin.post("/v1/webhooks", &json!({"url": format!("{}/healthz", app.admin.url)})).await;

@@ -38,7 +38,10 @@ async fn openapi_generator_makes_a_working_java_client() {
 async fn tell(app: &App, story: &mut Command) {
     let more = json!({"network": {"egress": [{"cidr": "192.0.2.0/24"}]}});
     let operation = app.onboard(spec("model", 0.5).with_namespace(more)).await;
-    let tenant = novel(app.tenant("$-model").await.with(json!({"spec": {"engine": "native"}})));
+    let mut tenant = app.tenant("$-model").await.with(json!({"spec": {"engine": "opentofu"}}));
+    let values = json!({"size": "small", "storageGB": 50, "backup": {"days": [1, 7], "on": true}});
+    tenant["spec"]["namespaces"][0]["addons"] = json!([{"name": "db", "type": "database", "values": values}]);
+    let tenant = novel(tenant);
     let (later, received) = later_version(tenant.clone(), novel(operation));
 
     let tokens = [app.token("lead", "requester", &[]), app.token("approver", "approver", &[])];

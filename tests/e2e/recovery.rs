@@ -6,6 +6,9 @@ use std::sync::{Arc, Mutex};
 use futures::future::join_all;
 use reqwest::Method;
 use serde_json::{Value, json};
+use tokio::io::copy_bidirectional;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
 
 use crate::support::*;
 
@@ -187,4 +190,67 @@ async fn both_processes_carry_on_when_their_database_connections_are_cut() {
     app.onboard(spec("a", 1)).await;
     app.cluster.edit_quota("$-a", json!({"pods": "11"})).await;
     eventually(["changed ResourceQuota/tenantry"], async || app.drift("$-a").await).await;
+}
+
+#[tokio::test]
+async fn both_processes_carry_on_when_their_database_connections_fall_silent() {
+    let app = App::prepare(shared().await).await;
+    let mut url: reqwest::Url = app.config["database"]["url"].as_str().unwrap().parse().unwrap();
+    let (relay, server) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), url.port().unwrap());
+    url.set_port(Some(relay.local_addr().unwrap().port())).unwrap();
+    let failover = Arc::new(Notify::new());
+    let silence = failover.clone();
+    tokio::spawn(async move {
+        while let Ok((mut client, _)) = relay.accept().await {
+            let silence = silence.clone();
+            tokio::spawn(async move {
+                let mut server = TcpStream::connect(("127.0.0.1", server)).await.unwrap();
+                tokio::select! { _ = copy_bidirectional(&mut client, &mut server) => return, () = silence.notified() => {} }
+                drop(server);
+                std::future::pending().await
+            });
+        }
+    });
+    let app = app.launch(json!({"database": {"url": url.as_str()}})).await;
+    failover.notify_waiters();
+    eventually(200, async || app.admin.get("/readyz").await.status).await;
+    let asked = async || app.admin.post("/v1/tenants?wait=0", &spec("a", 1)).await.status;
+    eventually(202, asked).await;
+    eventually("ready", async || app.admin.get("/v1/tenants/$-a").await.body["phase"].take()).await;
+    app.cluster.edit_quota("$-a", json!({"pods": "11"})).await;
+    eventually(true, async || app.admin.get("/v1/drift").await.body.mentions("ResourceQuota")).await;
+}
+
+#[tokio::test]
+async fn one_caller_s_backlog_doesn_t_keep_another_s_request_waiting() {
+    let mut app = App::with(json!({"worker": {"concurrency": 1}})).await;
+    app.stop_worker().await;
+    let small = |name: &str| spec(name, "100m").with_namespace(json!({"quota": {"memory": "128Mi", "pods": 1}}));
+    let ask = async |who: &Caller, name: &str| who.post("/v1/tenants?wait=0", &small(name)).await.state("queued");
+    let names: Vec<_> = (0..40).map(|index| format!("bulk{index}")).collect();
+    join_all(names.iter().map(|name| ask(&app.admin, name))).await;
+    ask(&app.lead, "single").await;
+
+    app.start_worker();
+    let started = async || {
+        let events = app.admin.read("/v1/events?limit=500").await["items"].take();
+        let starts = domain::items(&events).iter().filter(|event| event["type"] == "operation.started");
+        starts.map(|event| event["tenant"].clone()).collect::<Vec<_>>()
+    };
+    eventually(true, async || started().await.len() >= 2).await;
+    assert!(started().await[..2].contains(&json!("$-single")), "{:?}", started().await);
+}
+
+#[tokio::test]
+async fn a_worker_that_is_told_to_stop_finishes_what_it_has_begun() {
+    let (proxy, mut app) = Proxy::with_app(json!({})).await;
+    let mut throttled = 0;
+    proxy.decide(move |call| {
+        throttled += usize::from(call.is_write());
+        if call.is_write() && throttled <= 2 { Fate::Status(429) } else { Fate::Pass }
+    });
+    let operation = app.admin.post("/v1/tenants?wait=0", &spec("a", 1)).await.is(202);
+    eventually(true, async || app.admin.look(&operation).await["state"] != "queued").await;
+    app.stop_worker().await;
+    assert_eq!(app.admin.look(&operation).await["state"], "succeeded");
 }

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 use actix_web::{HttpRequest, HttpResponse, HttpServer, web};
 use base64::prelude::*;
 use serde_json::{Value, json};
-use tokio::net::TcpSocket;
 use tokio::process::{Child, Command};
 
 use crate::support::*;
@@ -67,10 +66,7 @@ async fn the_reference_library_verifies_deliveries_across_an_outage_a_restart_an
     let python = Path::new(ROOT).join("target/tools/clients/bin/python");
     let Some(python) = outside("standardwebhooks", python.exists().then_some(python)) else { return };
     let mut app = app().await;
-    // Bound but not listening: the port stays this test's, and refuses connections while the receiver is down.
-    let socket = TcpSocket::new_v4().unwrap();
-    socket.set_reuseaddr(true).unwrap();
-    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let socket = held_port();
     let (address, heard) = (socket.local_addr().unwrap(), app.dir.join("heard"));
     let receive = async |secret: &str| -> Child {
         let mut command = Command::new(&python);

@@ -112,7 +112,8 @@ impl App {
         .await;
     }
 
-    fn command(&self, name: &str) -> Command {
+    /// The binary with this app's configuration. Its standard error is added to [`Self::log`].
+    pub fn command(&self, name: &str) -> Command {
         let log =
             std::fs::File::options().create(true).append(true).open(self.dir.join(format!("{name}.log"))).unwrap();
         let mut command = Command::new(BINARY);
@@ -235,6 +236,14 @@ impl Output {
         );
         self.out
     }
+}
+
+/// A loopback port that refuses connections, and that nobody else is given. A server of the test's can listen on it.
+pub fn held_port() -> tokio::net::TcpSocket {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    socket
 }
 
 pub fn signal(child: &Child, signal: Signal) {

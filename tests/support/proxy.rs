@@ -4,11 +4,11 @@ use std::sync::{Arc, Mutex};
 
 use actix_web::web::{self, Bytes};
 use actix_web::{HttpRequest, HttpResponse, HttpServer};
-use futures::{AsyncBufReadExt, StreamExt, TryStreamExt};
+use futures::{AsyncBufReadExt, StreamExt};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
-use super::{App, Json, shared};
+use super::{App, shared};
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -41,6 +41,10 @@ pub enum Fate {
     LandAndHang,
     /// It reaches the API server, and is answered with a 500.
     LandAndFail,
+    /// It reaches the API server, and the connection is cut. A watch is cut at the event that it is decided for.
+    LandAndCut,
+    /// A watch stays open, and tells of nothing more.
+    FallSilent,
     Status(u16),
 }
 
@@ -56,7 +60,12 @@ pub struct Proxy {
 impl Proxy {
     /// An app whose worker reaches the cluster through a proxy.
     pub async fn with_app(config: Value) -> (Self, App) {
-        let app = App::prepare(shared().await).await;
+        let mut app = App::prepare(shared().await).await;
+        (Self::before(&mut app).await, app.launch(config).await)
+    }
+
+    /// For an app that hasn't been launched.
+    pub async fn before(app: &mut App) -> Self {
         let proxy = Self {
             prefix: app.prefix.clone(),
             rule: Arc::new(Mutex::new(Box::new(|_| Fate::Pass))),
@@ -76,7 +85,8 @@ impl Proxy {
         });
         tokio::spawn(server.run());
         std::fs::write(app.dir.join("proxy.kubeconfig"), kubeconfig.to_string()).unwrap();
-        (proxy, app.launch(config.with(json!({"clusters": {"local": {"kubeconfig": "proxy.kubeconfig"}}}))).await)
+        app.write_config(json!({"clusters": {"local": {"kubeconfig": "proxy.kubeconfig"}}}));
+        proxy
     }
 
     pub fn decide(&self, rule: impl FnMut(&Call) -> Fate + Send + 'static) {
@@ -113,18 +123,38 @@ async fn forward(request: HttpRequest, body: Bytes, state: web::Data<(Proxy, kub
         Fate::Hang if call.is_watch() => status(200).streaming(futures::stream::pending::<std::io::Result<Bytes>>()),
         Fate::Hang => std::future::pending().await,
         _ if call.is_watch() => {
-            let lines = Box::pin(upstream.request_stream(forwarded).await.unwrap()).lines();
+            let lines = match upstream.request_stream(forwarded).await {
+                Ok(events) => Box::pin(events).lines(),
+                Err(kube::Error::Api(refusal)) => return status(refusal.code).json(refusal),
+                Err(_) => return cut(),
+            };
             let rule = proxy.rule.clone();
-            let heard = lines.filter(move |_| std::future::ready(rule.lock().unwrap()(&call) != Fate::Hang));
-            status(200).streaming(heard.map_ok(|line| Bytes::from(line + "\n")))
+            status(200).streaming(lines.filter_map(move |line| {
+                let fate = rule.lock().unwrap()(&call);
+                async move {
+                    match fate {
+                        Fate::Hang => None,
+                        Fate::FallSilent => std::future::pending().await,
+                        Fate::LandAndCut => Some(Err(std::io::Error::other("cut"))),
+                        _ => Some(line.map(|line| Bytes::from(line + "\n"))),
+                    }
+                }
+            }))
         }
         _ => {
-            let (parts, body) = upstream.send(forwarded.map(Into::into)).await.unwrap().into_parts();
-            match fate {
-                Fate::LandAndHang => std::future::pending().await,
-                Fate::LandAndFail => status(500).finish(),
-                _ => status(parts.status.as_u16()).body(body.collect_bytes().await.unwrap()),
+            let Ok(answer) = upstream.send(forwarded.map(Into::into)).await else { return cut() };
+            let (parts, body) = answer.into_parts();
+            match (fate, body.collect_bytes().await) {
+                (Fate::LandAndHang, _) => std::future::pending().await,
+                (Fate::LandAndFail, _) => status(500).finish(),
+                (Fate::LandAndCut, _) | (_, Err(_)) => cut(),
+                (_, Ok(body)) => status(parts.status.as_u16()).body(body),
             }
         }
     }
+}
+
+/// actix closes the connection when a body fails.
+fn cut() -> HttpResponse {
+    HttpResponse::Ok().streaming(futures::stream::iter([Err::<Bytes, _>(std::io::Error::other("cut"))]))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use store::Review;
+use store::{Review, in_time};
 use tokio::time::sleep;
 
 use crate::calls::Calls;
@@ -18,6 +18,7 @@ pub async fn keep_house(worker: Arc<Worker>) {
         let chores = async {
             intake.store.sweep().await?;
             if round % 4 == 0 {
+                intake.store.notice_restore().await?;
                 intake.expire().await?;
                 intake.report_shortages().await?;
             }
@@ -26,7 +27,7 @@ pub async fn keep_house(worker: Arc<Worker>) {
             }
             Ok::<_, intake::Error>(())
         };
-        if let Err(error) = chores.await {
+        if let Err(error) = in_time(chores).await {
             tracing::warn!(%error, "the sweep failed");
         }
         sleep(PAUSE).await;
@@ -36,7 +37,7 @@ pub async fn keep_house(worker: Arc<Worker>) {
 /// Looks over the tenants whose objects have changed.
 pub async fn review(worker: Arc<Worker>) {
     loop {
-        let due = worker.intake.store.take_reviews().await.unwrap_or_else(|error| {
+        let due = in_time(worker.intake.store.take_reviews()).await.unwrap_or_else(|error| {
             tracing::warn!(%error, "the reviews can't be read");
             Vec::new()
         });
@@ -44,7 +45,7 @@ pub async fn review(worker: Arc<Worker>) {
             sleep(PAUSE).await;
         }
         for review in due {
-            if let Err(error) = review_one(&worker, &review).await {
+            if let Err(error) = in_time(review_one(&worker, &review)).await {
                 tracing::warn!(tenant = %review.tenant, %error, "a review failed, and will be tried again");
             }
         }

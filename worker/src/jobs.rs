@@ -2,8 +2,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use apalis::prelude::*;
-use store::Queue;
-use tokio::sync::RwLock;
+use store::{Queue, Store, in_time};
+use tokio::sync::{RwLock, Semaphore, oneshot};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -11,6 +12,10 @@ use crate::{Worker, run};
 
 /// A run that takes longer gives up its place, so that a slow cluster can't fill them all. Its calls stay bounded.
 const SLOT: Duration = Duration::from_secs(1);
+/// For each place, how many operations may go on without one. The rest stay in the queue, where turns are fair.
+const OVERTIME: usize = 4;
+/// A consumer that has sent no heartbeat for this long is stuck on a dead connection.
+const STUCK: Duration = Duration::from_secs(15);
 
 pub async fn consume(worker: Arc<Worker>, stop: CancellationToken) {
     serve(worker, Queue::Operations, stop, run::run).await;
@@ -26,34 +31,67 @@ pub async fn serve<Run: Future<Output = ()> + Send + 'static>(
     stop: CancellationToken,
     run: impl Fn(Arc<Worker>, Uuid) -> Run + Clone + Send + Sync + 'static,
 ) {
-    // apalis misses some wake-ups; this bounds what that costs.
-    let poll = Duration::from_millis(if matches!(queue, Queue::Operations) { 50 } else { 500 });
-    let running = Arc::new(RwLock::new(()));
+    let (store, places) = (&worker.intake.store, worker.intake.config.worker.concurrency);
+    // apalis misses some wake-ups; the poll bounds what that costs.
+    let (poll, overtime) = match queue {
+        Queue::Operations => (Duration::from_millis(50), places * OVERTIME),
+        Queue::Deliveries => (Duration::from_millis(500), Semaphore::MAX_PERMITS),
+    };
+    let runs = Arc::new(Runs { running: RwLock::new(()), overtime: Semaphore::new(overtime) });
     while !stop.is_cancelled() {
-        let jobs = worker.intake.store.queue(queue).with_pubsub().poll_with_interval(poll);
-        let (runner, running, run) = (worker.clone(), running.clone(), run.clone());
-        // A run is a task of its own, so that it goes on when apalis stops, and can use another core.
-        let handle = move |id: Uuid| {
-            let (job, running) = (run(runner.clone(), id), running.clone());
-            let task = tokio::spawn(async move {
-                let _running = running.read().await;
-                job.await;
-            });
-            async move { tokio::time::timeout(SLOT, task).await.unwrap_or(Ok(())) }
-        };
-        let consumer = WorkerBuilder::new(format!("worker-{}", Uuid::new_v4()))
-            .backend(jobs)
-            .concurrency(worker.intake.config.worker.concurrency)
-            .build(handle);
+        let (name, runner, runs, run) =
+            (format!("worker-{}", Uuid::new_v4()), worker.clone(), runs.clone(), run.clone());
+        let consumer = WorkerBuilder::new(name.clone())
+            .backend(store.queue(queue).with_pubsub().poll_with_interval(poll))
+            .concurrency(places)
+            .build(move |id: Uuid| runs.clone().start(run(runner.clone(), id)));
         let stopped = stop.clone();
         let signal = async move {
             stopped.cancelled().await;
             Ok::<_, WorkerError>(())
         };
-        if let Err(error) = consumer.run_until(signal).await {
-            tracing::warn!(%error, "the queue failed, and is being reopened");
-            tokio::time::sleep(Duration::from_secs(1)).await;
+        let error = tokio::select! {
+            result = consumer.run_until(signal) => result.err().map(|error| error.to_string()),
+            () = stuck(store, &name) => Some("no heartbeat".into()),
+        };
+        if let Some(error) = error {
+            tracing::warn!(error, "the queue failed, and is being reopened");
+            sleep(Duration::from_secs(1)).await;
         }
     }
-    drop(running.write().await);
+    drop(runs.running.write().await);
+}
+
+struct Runs {
+    running: RwLock<()>,
+    overtime: Semaphore,
+}
+
+impl Runs {
+    /// Ends when the run's place is free. The run is a task of its own, so that it goes on when apalis stops, and can
+    /// use another core.
+    async fn start(self: Arc<Self>, run: impl Future<Output = ()> + Send + 'static) {
+        let (place, freed) = oneshot::channel::<()>();
+        tokio::spawn(async move {
+            let _running = self.running.read().await;
+            let overtime = async {
+                sleep(SLOT).await;
+                let _permit = self.overtime.acquire().await;
+                drop(place);
+                std::future::pending().await
+            };
+            tokio::select! { () = run => {}, () = overtime => {} }
+        });
+        // Nothing is ever sent: the place is given up by dropping it.
+        let _ = freed.await;
+    }
+}
+
+async fn stuck(store: &Store, consumer: &str) {
+    loop {
+        sleep(STUCK).await;
+        if !in_time(store.has_heartbeat(consumer, STUCK)).await.unwrap_or(false) {
+            return;
+        }
+    }
 }

@@ -9,7 +9,7 @@ use futures::future::join_all;
 use integrations::webhooks::{KeyError, Keys, Secret, Sender, TIMEOUT};
 use serde_json::json;
 use store::webhooks::{Batch, Due};
-use store::{LEASE, Queue};
+use store::{LEASE, Queue, in_time};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -46,7 +46,7 @@ async fn sweep(worker: &Worker) {
         {
             tracing::error!(%error, "the webhooks' secrets can't be put under the first key");
         }
-        if let Err(error) = worker.intake.store.sweep_deliveries().await {
+        if let Err(error) = in_time(worker.intake.store.sweep_deliveries()).await {
             tracing::warn!(%error, "the sweep for deliveries failed");
         }
         tokio::time::sleep(PAUSE).await;
@@ -56,10 +56,10 @@ async fn sweep(worker: &Worker) {
 /// Moves each secret to the first key, so that the others can be retired.
 async fn reseal(Worker { intake, .. }: &Worker) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
     let keys = Keys::read(&intake.config.webhooks)?;
-    for (webhook, sealed) in intake.store.secrets().await? {
+    for (webhook, sealed) in in_time(intake.store.secrets()).await? {
         match keys.reseal(webhook, &sealed) {
             Ok(Some(resealed)) => {
-                intake.store.reseal(webhook, &sealed, &resealed).await?;
+                in_time(intake.store.reseal(webhook, &sealed, &resealed)).await?;
                 tracing::info!(%webhook, "a secret was put under the first key");
             }
             Ok(None) => {}

@@ -91,6 +91,8 @@ pub struct Charge {
     /// The quota that is live in the cluster. It counts in the namespace's home pool.
     pub quota: Resources,
     pub usage: Usage,
+    /// The namespace has this installation's labels, but no tenant's records have it. Its quota counts all the same.
+    pub stray: bool,
 }
 
 /// A tenant's part in a charge.
@@ -128,13 +130,17 @@ impl Charge {
 
     pub fn reserved(&self) -> Resources {
         match &self.hold {
-            Some(hold) if hold.home => hold.granted.clone().max(&self.usage.all).max(&self.quota),
+            Some(hold) if hold.home || self.stray => hold.granted.clone().max(&self.usage.all).max(&self.quota),
             Some(hold) => hold.granted.clone().max(&self.usage.all),
             None => Resources::default(),
         }
     }
 
     pub fn unmanaged(&self) -> Resources {
-        if self.hold.is_none() { self.usage.counted.clone() } else { Resources::default() }
+        match self.hold {
+            None if self.stray => self.usage.counted.clone().max(&self.quota),
+            None => self.usage.counted.clone(),
+            Some(_) => Resources::default(),
+        }
     }
 }

@@ -24,6 +24,7 @@ pub const EVENTS: &[&str] = &[
     "operation.rejected",
     "operation.cancelled",
     "tenant.removed",
+    "tenant.stray",
     "drift.detected",
     "drift.resolved",
     "drift.repair-suspended",
@@ -72,7 +73,7 @@ pub struct WebhookRequest {
     #[schema(max_length = 2000, examples("https://portal.example.com/tenantry"))]
     pub url: String,
     /// Types of event, families such as `operation.*`, or `*`, which is the default.
-    #[schema(max_items = 100, examples(json!(["operation.succeeded", "drift.*"])))]
+    #[schema(max_items = 100, examples("operation.succeeded", "drift.*"))]
     pub events: Option<Vec<String>>,
 }
 

@@ -48,10 +48,26 @@ impl Intake {
                 .get(cluster)
                 .ok_or_else(|| Problem::not_found("cluster", cluster))?
                 .prefixes,
+            profiles: &self.config.storage_profiles,
             cost_center: query.cost_center.as_deref().unwrap_or("unassigned"),
             pool: &query.pool.clone().or(roomiest.map(|(key, _)| key.pool)).unwrap_or_default(),
         };
         let documents = drafting.drafts(&candidates.into_values().collect::<Vec<_>>());
-        documents.into_iter().map(|document| Ok(TenantSpec::read(document)?.into_result()?)).collect()
+        drop(tx);
+        let mut drafts = Vec::new();
+        for document in documents {
+            drafts.push(self.with_existing(caller, TenantSpec::read(document)?.into_result()?).await?);
+        }
+        Ok(drafts)
+    }
+
+    /// Applying a draft under a tenant's name replaces that tenant's request, so the draft adds to that request.
+    async fn with_existing(&self, caller: &Caller, draft: TenantSpec) -> Result<TenantSpec> {
+        let Some(Tenant { mut spec, .. }) = self.store.tenant(caller.scope(), &draft.name).await? else {
+            return Ok(draft);
+        };
+        let placed = |namespace| NamespaceSpec { cluster: draft.cluster.clone(), ..namespace };
+        spec.namespaces.extend(draft.namespaces.into_iter().map(placed));
+        Ok(spec)
     }
 }

@@ -6,6 +6,7 @@ use domain::*;
 use serde_json::{Value, json};
 
 use crate::render::access::identities;
+use crate::sizing::{CLAIMS, LOAD_BALANCERS, NODE_PORTS, STORAGE};
 
 /// A namespace that no tenant has.
 pub struct Candidate {
@@ -17,20 +18,22 @@ pub struct Candidate {
 
 pub struct Drafting<'a> {
     pub cluster: &'a ClusterName,
-    /// The label whose value names the tenant. A namespace without it becomes a tenant of its own.
+    /// The label whose value names the tenant. A namespace without it becomes a tenant of its own, unless it
+    /// still has a tenant's labels.
     pub group_by: Option<&'a str>,
     /// For a tenant none of whose namespaces has a `cost-center` label.
     pub cost_center: &'a str,
     /// For a namespace with no pods.
     pub pool: &'a PoolName,
     pub prefixes: &'a config::Prefixes,
+    pub profiles: &'a BTreeMap<ProfileName, config::StorageProfile>,
 }
 
 impl Drafting<'_> {
     pub fn drafts(&self, candidates: &[Candidate]) -> Vec<Value> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for candidate in candidates {
-            let label = self.group_by.and_then(|key| candidate.namespace.label(key)).filter(|value| !value.is_empty());
+            let label = label(candidate, labels::TENANT_NAME).or(self.group_by.and_then(|key| label(candidate, key)));
             let name = label.unwrap_or(candidate.namespace.name()).to_lowercase().replace(['.', '_'], "-");
             groups
                 .entry(name.chars().take(40).collect::<String>().trim_end_matches('-').to_owned())
@@ -44,6 +47,7 @@ impl Drafting<'_> {
                 "costCenter": cost_center.unwrap_or(self.cost_center),
                 "cluster": self.cluster,
                 "members": [],
+                "storage": self.storage(&name, &group),
                 "namespaces": group.into_iter().map(|candidate| self.namespace(candidate)).collect::<Value>(),
             })
         };
@@ -52,7 +56,7 @@ impl Drafting<'_> {
 
     fn namespace(&self, candidate: &Candidate) -> Value {
         let busiest = candidate.usage.iter().max_by_key(|(_, used)| (used.get(CPU), used.get(PODS)));
-        json!({
+        let mut draft = json!({
             "name": candidate.namespace.name(),
             "env": label(candidate, labels::ENV).unwrap_or("unknown"),
             "pool": busiest.map_or(self.pool, |(pool, _)| pool),
@@ -61,8 +65,54 @@ impl Drafting<'_> {
             "quota": quota(candidate),
             "ingress": ingress(candidate),
             "members": members(candidate, self.prefixes),
-        })
+        });
+        json_patch::merge(&mut draft, &as_delivered(candidate));
+        draft
     }
+
+    /// The profiles whose classes Tenantry had let these namespaces use.
+    fn storage(&self, tenant: &str, group: &[&Candidate]) -> Option<Vec<&ProfileName>> {
+        let tenant = tenant.parse().ok()?;
+        let classes: Vec<_> = group.iter().flat_map(|candidate| listed(candidate, labels::STORAGE_CLASSES)).collect();
+        let had = self.profiles.iter().filter(|(name, profile)| classes.contains(&&*profile.class_name(&tenant, name)));
+        Some(had.map(|(name, _)| name).collect::<Vec<_>>()).filter(|names| !names.is_empty())
+    }
+}
+
+/// A merge patch with what Tenantry's own labels and objects still say of a namespace that it has no record of.
+fn as_delivered(candidate: &Candidate) -> Value {
+    let Some(pool) = label(candidate, labels::POOL) else { return json!({}) };
+    let mut patch = json!({"pool": pool, "fences": label(candidate, labels::FENCES)});
+    let named = |kind, name| of_kind(candidate, kind).find(|object| object.name() == name);
+    if let Some(hard) = named(Kind::ResourceQuota, QUOTA_NAME).map(|quota| &quota["spec"]["hard"]) {
+        let given = |key: &str| hard[key].as_str().filter(|amount| *amount != "0");
+        let granted = Resources::from_quota(&json!({"spec": {"hard": hard}}));
+        let extended = granted.iter().filter(|(name, amount)| is_extended(name) && *amount > Quantity::ZERO);
+        let extended: BTreeMap<_, _> = extended.map(|(name, amount)| (name, amount.spell(name))).collect();
+        patch["quota"] = json!({
+            "cpuLimit": given("limits.cpu"),
+            "memoryLimit": given("limits.memory"),
+            "storage": given(STORAGE),
+            "persistentVolumeClaims": given(CLAIMS),
+            "loadBalancers": given(LOAD_BALANCERS),
+            "nodePorts": given(NODE_PORTS),
+            "extended": Some(extended).filter(|all| !all.is_empty()),
+        });
+    }
+    if let Some(limits) = named(Kind::LimitRange, LIMITS_NAME).map(|range| &range["spec"]["limits"][0]) {
+        patch["limits"] =
+            ["defaultRequest", "default", "max"].map(|key| (key, limits[key].clone())).into_iter().collect();
+    }
+    let (classes, hosts) = (listed(candidate, labels::INGRESS_CLASSES), listed(candidate, labels::INGRESS_HOSTS));
+    if !classes.is_empty() {
+        patch["ingress"] = json!({"classes": classes, "hosts": hosts});
+    }
+    patch
+}
+
+fn listed<'a>(candidate: &'a Candidate, annotation: &str) -> Vec<&'a str> {
+    let list = candidate.namespace["metadata"]["annotations"][annotation].as_str().unwrap_or_default();
+    list.split(',').filter(|item| !item.is_empty()).collect()
 }
 
 fn label<'a>(candidate: &'a Candidate, key: &str) -> Option<&'a str> {

@@ -4,6 +4,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
+use kube::Client;
+use rustix::process::Signal;
+use tokio::sync::Mutex;
 
 use crate::certificates::Certificates;
 use crate::files::write_private;
@@ -16,6 +19,7 @@ use crate::{kubeconfig, pod_deletion, pools, probes};
 pub struct ControlPlane {
     /// In the order of stopping: each before those that it depends on.
     pub processes: [Process; 4],
+    api_command: Mutex<Command>,
     _ports: [Port; 3],
 }
 
@@ -32,7 +36,8 @@ impl ControlPlane {
 
         let etcd = spawn("etcd", etcd(&programs.etcd, &home, &certificates, &etcd_port, &peer_port))?;
         etcd.ready(|| probes::accepts(&etcd_port)).await?;
-        let api = spawn("kube-apiserver", api_server(&programs.api_server, &certificates, &api_port, &etcd_port))?;
+        let mut api_command = api_server(&programs.api_server, &certificates, &api_port, &etcd_port);
+        let api = folder.spawn("kube-apiserver", &mut api_command, Signals::USUAL)?;
         tokio::select! {
             ready = api.ready(|| probes::serves(&client)) => ready?,
             failure = etcd.failure() => return Err(failure),
@@ -50,7 +55,17 @@ impl ControlPlane {
         }
         controllers.ready(|| probes::reconciles(&client)).await?;
         api.ready(|| pod_deletion::is_immediate(&client)).await?;
-        Ok(ControlPlane { processes: [scheduler, controllers, api, etcd], _ports: [api_port, etcd_port, peer_port] })
+        Ok(ControlPlane {
+            processes: [scheduler, controllers, api, etcd],
+            api_command: api_command.into(),
+            _ports: [api_port, etcd_port, peer_port],
+        })
+    }
+
+    pub async fn crash_api_server(&self, client: &Client) -> Result<()> {
+        let [_, _, api, _] = &self.processes;
+        api.restart(Signal::KILL, &mut *self.api_command.lock().await)?;
+        api.ready(|| probes::serves(client)).await
     }
 }
 

@@ -1,12 +1,14 @@
 //! The PostgreSQL server.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use rand::distr::{Alphanumeric, SampleString};
 use rustix::process::Signal;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+use tokio::sync::Mutex;
 
 use crate::files::{create_private_dir, read, remove_dir_if_present, write_private};
 use crate::folder::{Folder, isolated};
@@ -22,6 +24,9 @@ const DUPLICATE_DATABASE: &str = "42P04";
 
 pub struct Postgres {
     pub process: Process,
+    /// The folder of the server's programs.
+    pub bin: PathBuf,
+    command: Mutex<Command>,
     port: Port,
     password: String,
 }
@@ -44,9 +49,15 @@ impl Postgres {
         command.args(["--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=400"]);
         let process = unprivileged::spawn(&mut command, |command| folder.spawn("postgres", command, SIGNALS))?;
 
-        let postgres = Postgres { process, port, password };
+        let bin = programs.postgres.with_file_name("");
+        let postgres = Postgres { process, bin, command: command.into(), port, password };
         postgres.process.ready(|| postgres.connect()).await?.close().await?;
         Ok(postgres)
+    }
+
+    pub async fn crash(&self) -> Result<()> {
+        unprivileged::spawn(&mut *self.command.lock().await, |command| self.process.restart(Signal::QUIT, command))?;
+        Ok(self.process.ready(|| self.connect()).await?.close().await?)
     }
 
     pub async fn database(&self, name: &str) -> Result<String> {

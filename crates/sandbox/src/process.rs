@@ -39,7 +39,7 @@ pub struct Process {
     child: Mutex<Child>,
     on_stop: Signal,
     log: Option<PathBuf>,
-    _watchdog: Watchdog,
+    watchdog: Watchdog,
 }
 
 impl Process {
@@ -48,7 +48,16 @@ impl Process {
         let watchdog = Watchdog::spawn(signals.on_orphaned)?;
         let child = command.process_group(watchdog.group().as_raw_pid()).spawn();
         let child = child.with_context(|| format!("can't start {}", command.get_program().display()))?;
-        Ok(Process { name: name.into(), child: Mutex::new(child), on_stop: signals.on_stop, log, _watchdog: watchdog })
+        Ok(Process { name: name.into(), child: Mutex::new(child), on_stop: signals.on_stop, log, watchdog })
+    }
+
+    /// Ends the program with `signal`, and starts `command` in its place.
+    pub fn restart(&self, signal: Signal, command: &mut Command) -> Result<()> {
+        let mut child = self.child.lock().unwrap_or_else(PoisonError::into_inner);
+        stop(&mut child, signal);
+        let started = command.process_group(self.watchdog.group().as_raw_pid()).spawn();
+        *child = started.with_context(|| format!("can't start {} again", self.name))?;
+        Ok(())
     }
 
     /// Waits for a program that is meant to end, and fails unless it succeeds.
@@ -103,17 +112,20 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let child = self.child.get_mut().unwrap_or_else(PoisonError::into_inner);
-        if let Ok(None) = child.try_wait() {
-            let _ = kill_process(Pid::from_child(child), self.on_stop);
-        }
-        let began = Instant::now();
-        while matches!(child.try_wait(), Ok(None)) && began.elapsed() < STOP_TIMEOUT {
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        let _ = child.kill();
-        let _ = child.wait();
+        stop(self.child.get_mut().unwrap_or_else(PoisonError::into_inner), self.on_stop);
     }
+}
+
+fn stop(child: &mut Child, signal: Signal) {
+    if let Ok(None) = child.try_wait() {
+        let _ = kill_process(Pid::from_child(child), signal);
+    }
+    let began = Instant::now();
+    while matches!(child.try_wait(), Ok(None)) && began.elapsed() < STOP_TIMEOUT {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    let _ = child.kill();
+    let _ = child.wait();
 }
 
 struct Watchdog(Child);

@@ -62,6 +62,22 @@ impl Sandbox {
         &self.kubectl
     }
 
+    /// One of the programs that came with the PostgreSQL server, such as `pg_dump`.
+    pub fn postgres_program(&self, name: &str) -> PathBuf {
+        self.postgres.bin.join(name)
+    }
+
+    /// Stops PostgreSQL with no checkpoint, and returns when it has recovered.
+    pub async fn crash_postgres(&self) -> Result<()> {
+        self.postgres.crash().await
+    }
+
+    /// Kills the API server, and returns when a new one is ready.
+    pub async fn crash_api_server(&self) -> Result<()> {
+        let plane = self.control_plane.as_ref().context("the cluster isn't the sandbox's own")?;
+        plane.crash_api_server(&self.client().await?).await
+    }
+
     /// Creates the database if it is missing, and returns a superuser's URL for it.
     pub async fn database(&self, name: &str) -> Result<String> {
         self.postgres.database(name).await

@@ -125,7 +125,7 @@ impl Tx {
         let pools: Vec<_> = books.balances.iter().filter(|(key, now)| stored.balances.get(key) != Some(now)).collect();
         let changed = books.charges().iter().filter(|(key, now)| stored.charges().get(key) != Some(now));
         let (kept, empty): (Vec<_>, Vec<_>) =
-            changed.partition(|(_, charge)| charge.hold.is_some() || !charge.usage.all.is_zero());
+            changed.partition(|(_, charge)| charge.hold.is_some() || charge.stray || !charge.usage.all.is_zero());
         if pools.is_empty() && kept.is_empty() && empty.is_empty() {
             return Ok(());
         }
@@ -135,10 +135,11 @@ impl Tx {
                 ON CONFLICT (cluster, pool) DO UPDATE
                 SET supply = excluded.supply, unmanaged = excluded.unmanaged, reserved = excluded.reserved
             ), kept AS (
-                INSERT INTO charges (cluster, namespace, pool, hold, quota, usage)
-                SELECT cluster, namespace, pool, hold, quota, usage
+                INSERT INTO charges (cluster, namespace, pool, hold, quota, usage, stray)
+                SELECT cluster, namespace, pool, hold, quota, usage, stray
                 FROM jsonb_array_elements($2) AS pair, jsonb_populate_record(NULL::charges, (pair -> 0) || (pair -> 1))
-                ON CONFLICT (cluster, namespace, pool) DO UPDATE SET hold = excluded.hold, quota = excluded.quota, usage = excluded.usage
+                ON CONFLICT (cluster, namespace, pool) DO UPDATE
+                SET hold = excluded.hold, quota = excluded.quota, usage = excluded.usage, stray = excluded.stray
             )
             DELETE FROM charges c USING jsonb_to_recordset($3) AS k (cluster text, pool text, namespace text)
             WHERE (c.cluster, c.namespace, c.pool) = (k.cluster, k.namespace, k.pool)",

@@ -95,7 +95,7 @@ impl Store {
         let visible = visible(scope);
         let events = sqlx::query_scalar!(
             r#"SELECT event_json(e) AS "event!: Json<Event>" FROM events e
-            WHERE (txid, number) > ($1, $2) AND txid < (SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint)
+            WHERE (txid, number) > ($1, $2) AND txid < (SELECT shifted(pg_snapshot_xmin(pg_current_snapshot())))
                 AND ($3::text IS NULL OR tenant = $3)
                 AND ($4::text[] IS NULL OR (SELECT tags && $4 FROM tenants WHERE id = e.tenant_id))
             ORDER BY txid, number LIMIT $5"#,

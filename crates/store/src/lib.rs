@@ -4,6 +4,7 @@
 
 pub mod addons;
 mod books;
+mod connection;
 mod dossier;
 mod events;
 pub mod gauges;
@@ -14,20 +15,21 @@ mod leases;
 mod mirror;
 mod operations;
 mod queue;
+mod restores;
 mod reviews;
 mod tenants;
 pub mod tickets;
+mod turns;
 pub mod webhooks;
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use domain::config::Database;
-use sqlx::migrate::Migrator;
-use sqlx::postgres::PgPoolOptions;
 use sqlx::{Connection, PgPool, Postgres, Transaction};
 use uuid::Uuid;
 
 pub use books::Ledger;
+pub use connection::{in_time, migrate};
 pub use dossier::Dossier;
 pub use events::{EventCursor, EventFilter};
 pub use history::Grouping;
@@ -37,8 +39,6 @@ pub use operations::{OperationFilter, Record};
 pub use queue::Queue;
 pub use reviews::Review;
 pub use tenants::TenantFilter;
-
-static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -78,6 +78,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Store {
     pool: PgPool,
     installation: Uuid,
+    lines: Arc<turns::Lines>,
 }
 
 /// A transaction. Dropping it rolls it back.
@@ -86,45 +87,14 @@ pub struct Tx {
     events: Vec<events::NewEvent>,
 }
 
-async fn connect(database: &Database) -> Result<PgPool> {
-    // A pool hides why it can't connect behind a timeout, so one connection is tried by itself first.
-    sqlx::PgConnection::connect(&database.url).await?.close().await?;
-    // A process that freezes in a transaction must not keep its locks. Compiling a query costs more than any of these.
-    let settings = "SET idle_in_transaction_session_timeout = '10s'; SET jit = off; SET client_min_messages = warning";
-    let options = PgPoolOptions::new()
-        .max_connections(database.connections)
-        .acquire_timeout(Duration::from_secs(10))
-        .after_connect(move |connection, _| {
-            Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
-        });
-    Ok(options.connect_lazy(&database.url)?)
-}
-
-/// Brings the database up to date. Several processes may do so at once.
-pub async fn migrate(database: &Database) -> Result<()> {
-    let pool = connect(database).await?;
-    apalis_postgres::PostgresStorage::setup(&pool).await?;
-    MIGRATIONS.run(&pool).await?;
-    pool.close().await;
-    Ok(())
-}
-
 impl Store {
     /// Refuses a database whose migrations aren't exactly this program's.
     pub async fn open(database: &Database) -> Result<Self> {
-        let pool = connect(database).await?;
-        let applied = match sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&pool).await {
-            Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some("42P01") => None,
-            applied => applied?,
-        };
-        match applied.cmp(&MIGRATIONS.iter().map(|migration| migration.version).max()) {
-            std::cmp::Ordering::Less => Err(Error::NotMigrated),
-            std::cmp::Ordering::Greater => Err(Error::TooNew),
-            std::cmp::Ordering::Equal => {
-                let installation = sqlx::query_scalar!("SELECT id FROM installation").fetch_one(&pool).await?;
-                Ok(Self { pool, installation })
-            }
-        }
+        let pool = connection::open(database).await?;
+        let installation = sqlx::query_scalar!("SELECT id FROM installation").fetch_one(&pool).await?;
+        let store = Self { pool, installation, lines: Arc::default() };
+        store.notice_restore().await?;
+        Ok(store)
     }
 
     /// Tells this database's objects from those of another Tenantry in the same cluster.
@@ -133,8 +103,7 @@ impl Store {
     }
 
     pub async fn ping(&self) -> Result<()> {
-        let ping = async { self.pool.acquire().await?.ping().await };
-        Ok(tokio::time::timeout(Duration::from_secs(2), ping).await.unwrap_or(Err(sqlx::Error::PoolTimedOut))?)
+        Ok(connection::within(connection::PING, async { self.pool.acquire().await?.ping().await }).await?)
     }
 
     pub async fn begin(&self) -> Result<Tx> {

@@ -1,4 +1,4 @@
-//! apalis's queue. A job is only an id: a nudge, which may come twice.
+//! apalis's queue. A job is only an id: a nudge, which may come twice. The trigger `take_turn` gives it its place.
 
 use apalis::prelude::TaskBuilder;
 use apalis_postgres::{Config, PostgresStorage};
@@ -48,6 +48,15 @@ impl Store {
             .heartbeat_interval(Duration::from_secs(1))
             .missed_heartbeats(3);
         PostgresStorage::new(&self.pool).with_config(config.lock_tasks(false))
+    }
+
+    pub async fn has_heartbeat(&self, consumer: &str, within: Duration) -> Result<bool> {
+        let beat = sqlx::query!(
+            "SELECT FROM apalis.workers WHERE id = $1 AND last_seen > now() - make_interval(secs => $2)",
+            consumer,
+            within.as_secs_f64()
+        );
+        Ok(beat.execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// Enqueues each operation whose turn it is, and that has neither a lease nor a live job.

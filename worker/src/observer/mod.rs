@@ -2,6 +2,7 @@
 
 mod nodes;
 mod objects;
+mod strays;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,8 +12,7 @@ use chrono::Utc;
 use cluster::{Collection, Seen};
 use domain::*;
 use intake::Intake;
-
-use store::Progress;
+use store::{Progress, in_time};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -20,6 +20,7 @@ use uuid::Uuid;
 
 use self::nodes::Machines;
 use self::objects::Pending;
+use self::strays::Strays;
 use crate::Worker;
 use crate::calls::Link;
 
@@ -34,9 +35,9 @@ pub async fn observe(worker: Arc<Worker>, name: ClusterName, token: Uuid) {
     let intake = &worker.intake;
     loop {
         let watched = async {
-            if intake.store.become_observer(&name, token).await? {
+            if in_time(intake.store.become_observer(&name, token)).await? {
                 tracing::info!(cluster = %name, "observing");
-                Observer::new(intake, &name, token).await?.follow(&worker.clusters[&name]).await?;
+                in_time(Observer::new(intake, &name, token)).await?.follow(&worker.clusters[&name]).await?;
             }
             Ok::<_, store::Error>(())
         };
@@ -65,6 +66,7 @@ struct Observer<'a> {
     watches: BTreeMap<Collection, Watch>,
     machines: Machines<'a>,
     pending: Pending<'a>,
+    strays: Strays,
     progress: BTreeMap<Kind, Progress>,
 }
 
@@ -84,6 +86,7 @@ impl<'a> Observer<'a> {
             watches: collections.map(|collection| (collection, Watch::default())).collect(),
             machines: Machines::new(name, &intake.config.clusters[name], &intake.store).await?,
             pending: Pending::new(name),
+            strays: Strays::default(),
             progress: BTreeMap::new(),
         })
     }
@@ -111,7 +114,7 @@ impl<'a> Observer<'a> {
                     break;
                 }
             }
-            self.flush().await?;
+            in_time(self.flush()).await?;
         }
     }
 
@@ -170,7 +173,11 @@ impl<'a> Observer<'a> {
             .filter_map(|key| key.namespace.as_ref())
             .collect();
         let mut charges = if quotas.is_empty() { Vec::new() } else { tx.charges_in(self.name, &quotas).await? };
-        charges.extend(news.usage.keys().cloned());
+        let strays = match oldest {
+            Some(_) => self.strays.news(&mut tx, self.intake.store.installation(), self.name).await?,
+            None => Vec::new(),
+        };
+        charges.extend(news.usage.keys().chain(strays.iter().map(|(key, _)| key)).cloned());
         if !charges.is_empty() || !news.supplies.is_empty() {
             let mut ledger =
                 tx.open_books(news.supplies.keys().cloned().collect(), &charges.into_iter().collect()).await?;
@@ -179,6 +186,9 @@ impl<'a> Observer<'a> {
             }
             for (key, usage) in news.usage {
                 ledger.books.change(&key, |charge| charge.usage = usage);
+            }
+            for (key, is_stray) in strays {
+                ledger.books.change(&key, |charge| charge.stray = is_stray);
             }
             tx.close_books(&ledger).await?;
         }

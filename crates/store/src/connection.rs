@@ -1,0 +1,84 @@
+//! Connections, their time limits, and the schema's version.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use domain::config::Database;
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::postgres::PgPoolOptions;
+use sqlx::{Connection, PgConnection, PgPool};
+
+use crate::{Error, Result};
+
+static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
+
+const CONNECT: Duration = Duration::from_secs(10);
+pub(crate) const PING: Duration = Duration::from_secs(2);
+/// A little longer than the server gives a statement.
+const ANSWER: Duration = Duration::from_secs(35);
+
+/// A process that freezes in a transaction must not keep its locks. Compiling a query costs more than any of these.
+const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '10s'; SET statement_timeout = '30s'; \
+    SET jit = off; SET client_min_messages = warning";
+const MIGRATING: &str = "SET statement_timeout = 0; SET client_min_messages = warning";
+
+pub(crate) async fn within<T, E: From<sqlx::Error>>(
+    limit: Duration,
+    work: impl Future<Output = std::result::Result<T, E>>,
+) -> std::result::Result<T, E> {
+    let silence = || sqlx::Error::Io(std::io::Error::new(std::io::ErrorKind::TimedOut, "no answer in time"));
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(silence().into()))
+}
+
+/// Gives up on a server that has vanished without closing its connections, which sqlx would wait for without end.
+pub async fn in_time<T, E: From<Error>>(
+    work: impl Future<Output = std::result::Result<T, E>>,
+) -> std::result::Result<T, E> {
+    within(ANSWER, async { Ok::<_, Error>(work.await) }).await?
+}
+
+async fn answers(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    within(PING, connection.ping()).await.map(|()| true)
+}
+
+async fn connect(database: &Database, settings: &'static str) -> Result<PgPool> {
+    // A pool hides why it can't connect behind a timeout, so one connection is tried by itself first.
+    within(CONNECT, PgConnection::connect(&database.url)).await?.close().await?;
+    // The pool's own pings have no time limit, so silent connections would come to fill it.
+    let options = PgPoolOptions::new()
+        .max_connections(database.connections)
+        .acquire_timeout(CONNECT)
+        .test_before_acquire(false)
+        .before_acquire(|connection, _| Box::pin(answers(connection)))
+        .after_release(|connection, _| Box::pin(answers(connection)))
+        .after_connect(move |connection, _| {
+            Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
+        });
+    Ok(options.connect_lazy(&database.url)?)
+}
+
+/// Brings the database up to date. Several processes may do so at once.
+pub async fn migrate(database: &Database) -> Result<()> {
+    let pool = connect(database, MIGRATING).await?;
+    apalis_postgres::PostgresStorage::setup(&pool).await?;
+    match MIGRATIONS.run(&pool).await {
+        Err(MigrateError::VersionMissing(_)) => return Err(Error::TooNew),
+        result => result?,
+    }
+    pool.close().await;
+    Ok(())
+}
+
+/// Refuses a database whose migrations aren't exactly this program's.
+pub(crate) async fn open(database: &Database) -> Result<PgPool> {
+    let pool = connect(database, SETTINGS).await?;
+    let applied = match sqlx::query_scalar("SELECT version FROM _sqlx_migrations").fetch_all(&pool).await {
+        Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some("42P01") => BTreeSet::new(),
+        applied => BTreeSet::<i64>::from_iter(applied?),
+    };
+    match MIGRATIONS.iter().map(|migration| migration.version).collect() {
+        known if applied == known => Ok(pool),
+        known if applied.is_subset(&known) => Err(Error::NotMigrated),
+        _ => Err(Error::TooNew),
+    }
+}

@@ -1,0 +1,59 @@
+//! What a database that was restored from a backup has to catch up with.
+
+use domain::*;
+use serde::Deserialize;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::{Result, Store, Tx, values};
+
+/// A namespace that has become a stray, or has ceased to be one.
+#[derive(Deserialize)]
+pub struct StrayChange {
+    pub key: ChargeKey,
+    /// The name in its labels, while it is one.
+    pub tenant: Option<String>,
+}
+
+impl Store {
+    /// Keeps events in order and distrusts the mirror, if the server or the tables aren't those of the last call.
+    pub async fn notice_restore(&self) -> Result<()> {
+        sqlx::query!("SELECT FROM notice_restore()").execute(&self.pool).await?;
+        Ok(())
+    }
+}
+
+impl Tx {
+    /// Where the mirror and the books disagree on which namespaces are strays. What a released or deleted tenant left
+    /// behind is none.
+    pub async fn stray_changes(&mut self, installation: Uuid, cluster: &ClusterName) -> Result<Vec<StrayChange>> {
+        let changes = sqlx::query_scalar!(
+            r#"WITH found AS (
+                SELECT cluster, name AS namespace, pool, labels ->> $4 AS tenant
+                FROM mirror_objects m, jsonb_extract_path(body, 'metadata', 'labels') AS labels
+                JOIN LATERAL (SELECT labels ->> $6 AS pool) p ON true
+                WHERE (cluster, namespace, kind) = ($1, '', 'Namespace') AND labels ->> $3 = $2 AND labels ? $4
+                    AND pool <> '' AND NOT body -> 'metadata' ? 'deletionTimestamp'
+                    AND NOT EXISTS (
+                        SELECT FROM claims JOIN inventory USING (tenant_id, cluster, kind, name)
+                        WHERE (cluster, kind, name) = (m.cluster, m.kind, m.name)
+                    )
+                    AND NOT EXISTS (
+                        SELECT FROM operations WHERE (tenant, tenant_id::text) = (labels ->> $4, labels ->> $5)
+                            AND kind IN ('release', 'delete') AND state = 'succeeded'
+                    )
+            ), booked AS (SELECT cluster, namespace, pool, stray FROM charges WHERE cluster = $1 AND stray)
+            SELECT json_build_object(
+                'key', json_build_object('cluster', cluster, 'namespace', namespace, 'pool', pool), 'tenant', tenant
+            ) AS "change!: Json<StrayChange>"
+            FROM found FULL JOIN booked USING (cluster, namespace, pool) WHERE tenant IS NULL OR stray IS NULL"#,
+            &**cluster,
+            installation.to_string(),
+            labels::INSTALLATION,
+            labels::TENANT_NAME,
+            labels::TENANT_ID,
+            labels::POOL
+        );
+        Ok(values(changes.fetch_all(&mut *self.db).await?))
+    }
+}

@@ -1,0 +1,44 @@
+//! Namespaces that Tenantry made and has no record of, as after an older backup was restored.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use domain::{ChargeKey, ClusterName, TENANTRY};
+use serde_json::json;
+use store::Tx;
+use tokio::time::Instant;
+use uuid::Uuid;
+
+const PAUSE: Duration = Duration::from_secs(10);
+
+#[derive(Default)]
+pub struct Strays {
+    looked: Option<Instant>,
+}
+
+impl Strays {
+    /// Reports the new ones, and answers with each charge that has become a stray's or ceased to be. The first call
+    /// looks at once, and needs a complete mirror.
+    pub async fn news(
+        &mut self,
+        tx: &mut Tx,
+        installation: Uuid,
+        cluster: &ClusterName,
+    ) -> Result<Vec<(ChargeKey, bool)>, store::Error> {
+        if self.looked.is_some_and(|then| then.elapsed() < PAUSE) {
+            return Ok(Vec::new());
+        }
+        self.looked = Some(Instant::now());
+        let changes = tx.stray_changes(installation, cluster).await?;
+        let mut found = BTreeMap::<_, Vec<_>>::new();
+        for (tenant, key) in changes.iter().filter_map(|change| Some((change.tenant.as_ref()?, &change.key))) {
+            found.entry(tenant).or_default().push(&*key.namespace);
+        }
+        for (tenant, namespaces) in found {
+            tracing::warn!(%cluster, tenant, ?namespaces, "the database has no record of these; adopt them again");
+            let data = json!({"cluster": cluster, "tenant": tenant, "namespaces": namespaces});
+            tx.event("tenant.stray", TENANTRY, None, data);
+        }
+        Ok(changes.into_iter().map(|change| (change.key, change.tenant.is_some())).collect())
+    }
+}

@@ -49,7 +49,7 @@ integrations:
       - when: {project.key: PLAT, issuetype: Deletion protection}
         change: update
         tenant: "{{customfield_10101}}"
-        values: {deletionProtection: "{{customfield_10110}}"}
+        values: {deletionProtection: "{{boolean customfield_10110}}"}
       - when: {project.key: PLAT, issuetype: Delete tenant}
         change: delete
         tenant: "{{customfield_10101}}"

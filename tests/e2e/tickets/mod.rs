@@ -21,6 +21,12 @@ fn example(file: &str) -> Value {
 /// An example's integration, with a merge patch over it.
 async fn start(system: System, file: &str, patch: Value) -> (App, Site) {
     let app = App::prepare(shared().await).await;
+    let (site, config) = connect(&app, system, file, patch);
+    (app.launch(config).await, site)
+}
+
+/// Starts a stand-in, writes its secrets, and answers with the configuration for it.
+fn connect(app: &App, system: System, file: &str, patch: Value) -> (Site, Value) {
     let site = Site::start(system, &app.prefix);
     let mut config = example(file);
     for integration in config["integrations"].as_object_mut().unwrap().values_mut() {
@@ -31,7 +37,7 @@ async fn start(system: System, file: &str, patch: Value) -> (App, Site) {
             }
         }
     }
-    (app.launch(config).await, site)
+    (site, config)
 }
 
 /// Oldest first.

@@ -67,3 +67,18 @@ async fn polling_finds_items_and_their_approvals_and_trusts_no_query() {
     assert_eq!(app.cluster.quota("$-a").await["requests.cpu"], "2");
     assert!(app.tenant("$-a").await["spec"].mentions("crew") && site.comments(1).is_empty());
 }
+
+#[tokio::test]
+async fn a_plan_with_an_addon_is_posted_only_once_it_is_complete() {
+    let Some(mut app) = crate::tofu::app(json!({})).await else { return };
+    let mut request = example("servicenow.yaml")["integrations"]["servicenow"]["requests"][0].take();
+    let addon = json!({"name": "orders", "type": "database", "values": {"storageGB": "{{number variables.storage}}"}});
+    (request["values"]["namespaces"][0]["addons"], request["review"]) = (json!([addon]), json!(true));
+    let settings = json!({"poll": {"every": "1s"}, "requests": [request]});
+    let (site, config) = connect(&app, System::ServiceNow, "servicenow.yaml", settings);
+    app.reconfigure(config).await;
+    site.open(1, "owner", item("Kubernetes tenant", json!({"storage": " 50"})));
+    says(&site.reaches(1, "-5", 1).await, &["storageGB: 50", "+ postgresql_database.this"]);
+    site.answer(1, "approver", "approver", true);
+    says(&site.reaches(1, "3", 2).await, &["Approved by approver@example.com"]);
+}

@@ -1,14 +1,18 @@
 //! Documents whose texts name a ticket's fields: `{{field}}`, or `{{each field}}` to repeat a list's entry for each of
-//! the field's values. A value only ever becomes text, so it can't add to the document.
+//! the field's values. A value becomes text, or with `{{number field}}` and `{{boolean field}}` one of those, so it
+//! can't add to the document.
 
 use serde_json::{Map, Value};
 
 use crate::{Faults, MemberKind, pointer, quoted};
 
+const FORMS: [&str; 3] = ["each", "number", "boolean"];
+
 /// A place for a field's value.
 struct Slot<'a> {
     field: &'a str,
-    repeats: bool,
+    /// Empty, or one of `FORMS`.
+    form: &'a str,
 }
 
 pub fn is_field(name: &str) -> bool {
@@ -19,8 +23,8 @@ pub fn is_field(name: &str) -> bool {
 fn split(text: &str) -> Option<(&str, Slot<'_>, &str)> {
     let (before, rest) = text.split_once("{{")?;
     let (inside, after) = rest.split_once("}}").unwrap_or(("", ""));
-    let repeated = inside.trim().strip_prefix("each ");
-    Some((before, Slot { field: repeated.unwrap_or(inside).trim(), repeats: repeated.is_some() }, after))
+    let (form, field) = inside.trim().split_once(' ').filter(|(form, _)| FORMS.contains(form)).unwrap_or(("", inside));
+    Some((before, Slot { field: field.trim(), form }, after))
 }
 
 /// Those inside lists are included only if `in_lists`.
@@ -44,7 +48,7 @@ pub fn check(template: &Value, at: &str, faults: &mut Faults) {
         if let Some(slot) = slots(inner, true).iter().find(|slot| !is_field(slot.field)) {
             let detail = format!("{} is not a field's id; write it like {{{{customfield_10100}}}}", quoted(slot.field));
             faults.add(pointer(at, key), detail);
-        } else if slots(inner, false).iter().any(|slot| slot.repeats) {
+        } else if slots(inner, false).iter().any(|slot| slot.form == "each") {
             faults.add(pointer(at, key), "has `each` outside a list");
         }
     }
@@ -63,7 +67,7 @@ fn fill_at(template: &Value, keys: &[&str], values: &dyn Fn(&str) -> Vec<String>
                 let value = Some(values(slot.field)).filter(|all| !all.is_empty())?.join(", ");
                 (filled, rest) = (filled + before + &value, after);
             }
-            Some(as_meant(filled + rest, keys))
+            Some(as_meant(filled + rest, split(text)?.1.form, keys))
         }
         Value::Array(entries) if !entries.is_empty() => {
             let filled: Vec<_> = entries.iter().flat_map(|entry| repeat(entry, keys, values)).collect();
@@ -80,7 +84,7 @@ fn fill_at(template: &Value, keys: &[&str], values: &dyn Fn(&str) -> Vec<String>
 }
 
 fn repeat(entry: &Value, keys: &[&str], values: &dyn Fn(&str) -> Vec<String>) -> Vec<Value> {
-    let Some(Slot { field, .. }) = slots(entry, false).into_iter().find(|slot| slot.repeats) else {
+    let Some(Slot { field, .. }) = slots(entry, false).into_iter().find(|slot| slot.form == "each") else {
         return fill_at(entry, keys, values).into_iter().collect();
     };
     let typed = values(field).join(",");
@@ -90,15 +94,16 @@ fn repeat(entry: &Value, keys: &[&str], values: &dyn Fn(&str) -> Vec<String>) ->
 }
 
 /// Respells what people type as the request's field wants it. Anything else is left for that field to refuse.
-fn as_meant(text: String, keys: &[&str]) -> Value {
+fn as_meant(text: String, form: &str, keys: &[&str]) -> Value {
     let is_amount = keys.iter().rev().skip(1).any(|key| ["quota", "peak", "limits"].contains(key));
     let lower = text.to_lowercase();
     match keys {
+        _ if form == "number" => text.parse().map_or_else(|_| text.into(), Value::Number),
         ["values", "role"] | [.., "members", "role"] => lower.into(),
         ["values", "kind"] | [.., "members", "kind"] => {
             text.parse().map_or(text, |kind: MemberKind| kind.to_string()).into()
         }
-        ["values", "deletionProtection"] | [.., "namespaces", "adopt"] => match lower.as_str() {
+        _ if form == "boolean" => match lower.as_str() {
             "true" | "yes" => true.into(),
             "false" | "no" => false.into(),
             _ => text.into(),

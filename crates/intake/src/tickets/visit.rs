@@ -119,6 +119,7 @@ impl<'a> Visit<'a> {
     async fn report(&mut self, operation: &Operation, verdicts: &[Verdict]) -> Result<()> {
         let Operation { id, state, expires_at, plan, .. } = operation;
         let news = match state {
+            State::AwaitingApproval if !plan.complete => return Ok(()),
             State::AwaitingApproval => format!("{id} {} {expires_at:?}", plan.digest),
             State::Queued | State::Running => format!("{id} under way"),
             ended => format!("{id} {ended}"),

@@ -183,6 +183,27 @@ async fn an_apply_that_is_killed_or_times_out_is_taken_up_again_and_says_what_it
 }
 
 #[tokio::test]
+async fn a_state_that_the_database_doesn_t_take_is_offered_again_until_it_does() {
+    let Some(app) = tofu::app(json!({})).await else { return };
+    let asked = app.lead.post("/v1/tenants?wait=0", &with_addon("a", "gated", json!({}))).await;
+    eventually(true, async || app.dir.join("entered").exists()).await;
+    let rename = async |from: &str, to: &str| {
+        let schema = "(SELECT nspname FROM pg_namespace WHERE starts_with(nspname, 'tofu_'))";
+        let statement = format!("DO $$ BEGIN EXECUTE format('ALTER TABLE %I.{from} RENAME TO {to}', {schema}); END $$");
+        sqlx::raw_sql(sqlx::AssertSqlSafe(statement)).execute(&mut app.database().await).await.unwrap();
+    };
+    rename("states", "away").await;
+    std::fs::write(app.dir.join("open"), "").unwrap();
+    eventually(true, async || tofu::commands(&app).iter().filter(|(_, it)| it.starts_with("state push")).count() > 1)
+        .await;
+    rename("away", "states").await;
+    let done = outcome(&app, asked).await.succeeded();
+    let (runs, logs) = tofu::runs(&app, &done).await;
+    assert_eq!(runs, ["plan succeeded", "apply failed", "plan succeeded", "apply succeeded"]);
+    assert!(logs[3].mentions("0 added, 0 changed, 0 destroyed"), "{logs:#}");
+}
+
+#[tokio::test]
 async fn an_add_on_that_keeps_failing_fails_its_operation_and_can_be_taken_out_again() {
     let Some(app) = tofu::app(json!({})).await else { return };
     std::fs::write(app.dir.join("open"), "").unwrap();

@@ -126,8 +126,11 @@ pub async fn install(app: &App, name: &str) -> Option<()> {
         .create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &domain::document::one_yaml(&text).unwrap())
         .await;
     let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}", crd["metadata"]["name"].as_str()?);
-    eventually(true, async || cluster.get(&path).await["status"]["conditions"].each("/type").mentions("Established"))
-        .await;
+    let is_established = |it: &Value| it["type"] == "Established" && it["status"] == "True";
+    eventually(true, async || {
+        domain::items(&cluster.get(&path).await["status"]["conditions"]).iter().any(is_established)
+    })
+    .await;
     Some(())
 }
 

@@ -21,14 +21,15 @@ fn changed(key: &ObjectKey) -> Halt {
 }
 
 impl<'a> Execution<'a> {
-    /// Afterwards only updates are left that the provider can't see the need for, such as removing an added field.
+    /// The updates that the provider can't make go natively before it, and those that it sees no need for, after.
     pub async fn delegate(&mut self, runs: &Runs<'a>, planned: &Planned<'_>) -> Result<(), Halt> {
-        let steps =
-            [Wave::Place, Wave::Fence, Wave::Open].into_iter().flat_map(|wave| self.situation.steps(planned, wave));
         let mut clusters = BTreeMap::<_, Vec<_>>::new();
-        for step in steps.filter(|step| planned.wanted.contains_key(&step.key) && !matches!(step.write, Write::Nothing))
-        {
-            clusters.entry(step.key.cluster.clone()).or_default().push(step);
+        for wave in [Wave::Place, Wave::Fence, Wave::Open] {
+            let mut steps = self.situation.steps(planned, wave);
+            steps.retain(|step| planned.wanted.contains_key(&step.key) && !matches!(step.write, Write::Nothing));
+            let native = steps.extract_if(.., |step| self.situation.removes_others_field(step)).collect();
+            self.apply(native, wave).await?;
+            steps.into_iter().for_each(|step| clusters.entry(step.key.cluster.clone()).or_default().push(step));
         }
         for (cluster, steps) in clusters {
             self.delegate_in(runs, &cluster, &steps).await?;

@@ -122,7 +122,7 @@ impl<'a> Execution<'a> {
                 Wave::RemoveAddons => self.remove_addons(&runs, &mut saved, &planned).await?,
                 _ => {}
             }
-            self.apply(&planned, wave).await?;
+            self.apply(self.situation.steps(&planned, wave), wave).await?;
             let checks = match wave {
                 Wave::Revoke if run.record.revokes => vec![self.confirm_revocation(&planned).await?],
                 Wave::Fence => {
@@ -195,8 +195,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Records the wave's intents, then makes its writes in parallel. Their results are recorded with what comes next.
-    async fn apply(&mut self, planned: &Planned<'_>, wave: Wave) -> Result<(), Halt> {
-        let steps = self.situation.steps(planned, wave);
+    pub async fn apply(&mut self, steps: Vec<Step>, wave: Wave) -> Result<(), Halt> {
         for step in &steps {
             self.situation.intend(step);
         }

@@ -125,6 +125,7 @@ pub enum RunEnding {
     Succeeded,
     Failed,
     TimedOut,
+    /// Or ended without its state being saved.
     Killed,
     /// By a worker that was stopping.
     Interrupted,

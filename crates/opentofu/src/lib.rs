@@ -27,6 +27,8 @@ pub enum Error {
     TimedOut,
     #[error("it was killed")]
     Killed,
+    #[error("its state couldn't be saved")]
+    Unsaved,
     #[error("it was interrupted")]
     Interrupted,
     #[error("another run has the state")]
@@ -38,7 +40,7 @@ impl Error {
         match self {
             Self::Missing(_) | Self::Failed(_) => RunEnding::Failed,
             Self::TimedOut => RunEnding::TimedOut,
-            Self::Killed => RunEnding::Killed,
+            Self::Killed | Self::Unsaved => RunEnding::Killed,
             Self::Interrupted => RunEnding::Interrupted,
             Self::Locked => RunEnding::Locked,
         }

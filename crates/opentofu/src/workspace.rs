@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 use tempfile::TempDir;
@@ -106,7 +106,9 @@ impl Workspace<'_> {
     /// Applies the saved plan, and no other.
     pub async fn apply(&mut self, progress: UnboundedSender<Progress>) -> Result<()> {
         let applied = self.run(&["apply", "-json", "-input=false", LOCK_PATIENCE, "plan"], Some(progress)).await;
-        self.rescue().await;
+        if self.folder.path().join(UNSAVED).exists() {
+            self.rescue().await.map_err(|_| Error::Unsaved)?;
+        }
         self.explain(applied).await
     }
 
@@ -128,14 +130,25 @@ impl Workspace<'_> {
 
     /// Writes the state again under the first key.
     pub async fn rekey(&mut self) -> Result<()> {
-        self.initialize().await?;
-        self.plainly(&["state", "replace-provider", "-auto-approve", LOCK_PATIENCE, "none/none", "none/none"]).await
+        let mut state = self.pull().await?;
+        // A state that is the same isn't written, and one that a run has written meanwhile isn't written over.
+        state["serial"] = (state["serial"].as_u64().unwrap_or_default() + 1).into();
+        self.push(&state).await
     }
 
     /// The state, in the clear.
     pub async fn pull(&mut self) -> Result<Value> {
-        self.initialize().await?;
+        // The backend is ready before `init` looks for the state's providers, which this has no use for.
+        match self.plainly(&["init", "-json", "-input=false", LOCK_PATIENCE, "-plugin-dir=."]).await {
+            Err(Error::Failed(cause)) if cause.contains("was not found in any of the search locations") => {}
+            other => other?,
+        }
         self.read(&["state", "pull"]).await
+    }
+
+    async fn push(&mut self, state: &Value) -> Result<()> {
+        fs::write(self.folder.path().join("pushed"), state.to_string())?;
+        self.plainly(&["state", "push", LOCK_PATIENCE, "pushed"]).await
     }
 
     /// What `tofu` has said since this was last asked.
@@ -163,20 +176,27 @@ impl Workspace<'_> {
     }
 
     /// The folder has the only copy of a state that the database was away for. It is offered again for a quarter of an hour.
-    async fn rescue(&mut self) {
-        let stop = std::mem::take(&mut self.stop);
-        for _ in 0..300 {
-            if !self.folder.path().join(UNSAVED).exists() || self.run(&["state", "push", UNSAVED], None).await.is_ok() {
-                break;
+    async fn rescue(&mut self) -> Result<()> {
+        let inside = |name: &str| self.folder.path().join(name);
+        // `tofu` wrote it encrypted, and pushes only what isn't. As a local state, it can be read.
+        fs::create_dir_all(inside("local"))?;
+        fs::copy(inside("encryption.tf"), inside("local/encryption.tf"))?;
+        fs::rename(inside(UNSAVED), inside("local/terraform.tfstate"))?;
+        self.stop = CancellationToken::new();
+        let (state, began) = (self.read(&["-chdir=local", "state", "pull"]).await?, Instant::now());
+        while let Err(error) = self.push(&state).await {
+            if began.elapsed() > Duration::from_mins(15) || error.to_string().contains("Failed to write state") {
+                return Err(Error::Unsaved);
             }
-            tokio::time::sleep(Duration::from_secs(3)).await;
+            tokio::time::sleep(Duration::from_secs(1)).await;
         }
-        self.stop = stop;
+        Ok(())
     }
 
     /// A message may quote a secret that the run has only just made, so the state's are learnt before any is passed on.
     async fn explain(&mut self, result: Result<()>) -> Result<()> {
-        if matches!(result, Err(Error::Failed(_) | Error::TimedOut | Error::Killed)) {
+        if matches!(result, Err(Error::Failed(_) | Error::TimedOut | Error::Killed | Error::Interrupted)) {
+            self.stop = CancellationToken::new();
             let _ = self.show(&[]).await;
         }
         result.map_err(|error| self.without_secrets(error))

@@ -29,7 +29,18 @@ impl Declared {
     }
 }
 
+fn is_contested(live: &Value) -> bool {
+    let is_others = |entry: &Value| entry["manager"] != PROVIDER_MANAGER && entry["subresource"].is_null();
+    items(&live["metadata"]["managedFields"]).iter().any(is_others)
+}
+
 impl Situation {
+    /// The provider applies on the server's side, which can't remove a field that someone else has set.
+    pub fn removes_others_field(&self, Step { key, write, .. }: &Step) -> bool {
+        let (Write::Update(after), Some(live)) = (write, self.live.get(key)) else { return false };
+        is_contested(live) && departures(key.kind, live, after).iter().any(|field| field.after.is_null())
+    }
+
     /// Whether an object is the same one, with the same content, in both.
     pub fn sees_as(&self, other: &Self, key: &ObjectKey) -> bool {
         match (self.live.get(key), other.live.get(key)) {
@@ -55,9 +66,7 @@ impl Situation {
         });
         let declared = |(key, (manifest, action)): (&ObjectKey, _)| {
             let live = self.live.get(key);
-            let mut managers = live.into_iter().flat_map(|live| items(&live["metadata"]["managedFields"]));
-            let contested =
-                managers.any(|entry| entry["manager"] != PROVIDER_MANAGER && entry["subresource"].is_null());
+            let contested = live.is_some_and(is_contested);
             let stage = Wave::writing(key.kind).stage();
             (key.clone(), Declared { stage, manifest, exists: live.is_some(), contested, action })
         };

@@ -23,10 +23,11 @@ addons:
       properties:
         region: {enum: [eu-west-1, us-east-1]}
     object:
-      apiVersion: tf.upbound.io/v1beta1
+      apiVersion: tf.m.upbound.io/v1beta1
       kind: Workspace
       metadata:
-        name: "{{namespace}}.{{name}}"
+        name: "{{name}}"
+        namespace: "{{namespace}}"
       spec:
         forProvider:
           source: Remote
@@ -34,4 +35,4 @@ addons:
           vars:
             - {key: name, value: "{{namespace}}-{{name}}"}
             - {key: region, value: "{{values.region}}"}
-        writeConnectionSecretToRef: {namespace: "{{namespace}}", name: "{{name}}"}
+        writeConnectionSecretToRef: {name: "{{name}}"}

@@ -238,7 +238,7 @@ async fn an_object_is_applied_followed_until_it_is_ready_and_removed_before_its_
         return;
     };
     let Some(()) = install(&app, "provider-terraform-workspaces").await else { return };
-    let path = "/apis/tf.upbound.io/v1beta1/workspaces/$-a.extra";
+    let path = "/apis/tf.m.upbound.io/v1beta1/namespaces/$-a/workspaces/extra";
     let report = async |synced: &str, ready: &str| {
         let condition = |name, status| json!({"type": name, "status": status, "reason": "Said", "message": "no such region", "lastTransitionTime": "2030-01-01T00:00:00Z"});
         app.cluster
@@ -260,7 +260,7 @@ async fn an_object_is_applied_followed_until_it_is_ready_and_removed_before_its_
         json!(["$-a-extra", "eu-west-1"])
     );
     report("False", "True").await;
-    let stuck = "Workspace $-a.extra to be ready: Synced is False: Said: no such region";
+    let stuck = "Workspace extra to be ready: Synced is False: Said: no such region";
     eventually(stuck, async || app.lead.look(&asked).await["waitingFor"].take()).await;
     app.onboard(spec("b", 1)).await;
     report("True", "True").await;
@@ -278,15 +278,17 @@ async fn an_object_is_applied_followed_until_it_is_ready_and_removed_before_its_
 
     let deletion = app.lead.delete("/v1/tenants/$-a").await.awaits();
     app.approver.decide(&deletion, "approve?wait=0").await.is(202);
-    eventually("Workspace $-a.extra to go", async || app.lead.look(&deletion).await["waitingFor"].take()).await;
+    eventually("Workspace extra to go", async || app.lead.look(&deletion).await["waitingFor"].take()).await;
     assert!(app.cluster.get("namespaces/$-a").await["metadata"]["deletionTimestamp"].is_null());
     app.cluster.patch(path, json!({"metadata": {"finalizers": null}})).await;
     app.admin.outcome(&deletion).await.succeeded();
 
-    let strangers = json!({"apiVersion": "tf.upbound.io/v1beta1", "kind": "Workspace", "metadata": {"name": "$-c.extra"}, "spec": {"forProvider": {"source": "Inline", "module": ""}}});
-    app.cluster.create("/apis/tf.upbound.io/v1beta1/workspaces", &strangers).await;
-    let refused = app.lead.create(&with_addon("c", "bucket", json!({"region": "eu-west-1"}))).await.state("failed");
-    assert!(refused["error"]["code"] == "already-exists" && !app.cluster.has("namespaces/$-c").await);
+    let spec = json!({"forProvider": {"source": "Inline", "module": ""}});
+    let strangers = json!({"apiVersion": "tf.m.upbound.io/v1beta1", "kind": "Workspace", "metadata": {"name": "extra"}, "spec": spec});
+    let theirs = app.cluster.create("/apis/tf.m.upbound.io/v1beta1/namespaces/$-b/workspaces", &strangers).await;
+    let refused = app.lead.put("/v1/tenants/$-b", &with_addon("b", "bucket", json!({"region": "eu-west-1"}))).await;
+    assert_eq!(refused.state("failed")["error"]["code"], "already-exists");
+    assert_eq!(app.cluster.get(&path.replace("$-a", "$-b")).await, theirs);
 }
 
 #[tokio::test]

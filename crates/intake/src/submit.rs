@@ -58,7 +58,7 @@ impl Intake {
             (None, _) => return refuse(Code::Malformed, "The request names no tenant."),
         };
         let id = Uuid::now_v7();
-        let mut tx = self.store.begin().await?;
+        let mut tx = self.store.begin_for(&caller.subject).await?;
         let found = tx.lock_tenant(&name).await?;
         if let Some(first) = replay(&mut tx, caller, &name, &ask, terms, id).await? {
             return Ok(first);

@@ -1,7 +1,7 @@
 //! Polls the ticket systems, and visits the tickets that are due. Nothing else in a worker waits for this.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use domain::IntegrationName;
 use domain::config::Poll;
@@ -9,8 +9,8 @@ use futures::future::join_all;
 use futures::stream::{self, StreamExt};
 use intake::tickets::{Error, Visit};
 use integrations::tickets::Desk;
-use store::Store;
 use store::tickets::{Case, LEASE, Lease, Visited};
+use store::{Store, in_time};
 use tokio::time::sleep;
 use tracing::Instrument;
 use tracing::field::Empty;
@@ -20,6 +20,7 @@ use crate::Worker;
 const PAUSE: Duration = Duration::from_millis(500);
 /// For each integration, in each worker.
 const VISITS_AT_ONCE: usize = 4;
+const LONGEST_VISIT: Duration = Duration::from_mins(5);
 const LONGEST_BACKOFF: Duration = Duration::from_mins(5);
 /// About three days' worth, and half an hour's for a ticket that isn't found and has no operation.
 const MOST_FAILURES: u32 = 870;
@@ -38,8 +39,9 @@ async fn poll(store: &Store, name: &IntegrationName, desk: &Desk) {
     let Some(Poll { query, every }) = &desk.settings().poll else { return };
     loop {
         let round = async {
-            if store.take_poll(name, every.0).await? {
-                store.ask_visits(name, &desk.list(query).await?).await?;
+            if in_time(store.take_poll(name, every.0)).await? {
+                let open = desk.list(query).await?;
+                in_time(store.ask_visits(name, &open)).await?;
             }
             Ok(())
         };
@@ -54,7 +56,7 @@ async fn poll(store: &Store, name: &IntegrationName, desk: &Desk) {
 async fn attend(worker: &Worker, name: &IntegrationName, desk: &Desk) {
     let next = || async {
         loop {
-            match worker.intake.store.take_ticket(name).await {
+            match in_time(worker.intake.store.take_ticket(name)).await {
                 Ok(Some(taken)) => return taken,
                 Ok(None) => {}
                 Err(error) => tracing::warn!(integration = %name, %error, "the tickets can't be read"),
@@ -74,12 +76,14 @@ async fn attend(worker: &Worker, name: &IntegrationName, desk: &Desk) {
 async fn visit(Worker { intake, .. }: &Worker, desk: &Desk, lease: Lease, case: Case) {
     let (store, failures, has_operation) = (&intake.store, case.failures, case.operation_id.is_some());
     let renewals = async {
-        loop {
+        let began = Instant::now();
+        while began.elapsed() < LONGEST_VISIT {
             sleep(LEASE / 4).await;
-            if let Err(lost @ store::Error::LeaseLost) = store.keep_ticket(&lease, None).await {
+            if let Err(lost @ store::Error::LeaseLost) = in_time(store.keep_ticket(&lease, None)).await {
                 return Err(lost.into());
             }
         }
+        Err(Error::TooSlow)
     };
     let outcome =
         tokio::select! { outcome = Visit::make(intake, desk, &lease, case) => outcome, lost = renewals => lost };
@@ -97,7 +101,7 @@ async fn visit(Worker { intake, .. }: &Worker, desk: &Desk, lease: Lease, case: 
             }
         }
     };
-    if let Err(error) = store.leave_ticket(&lease, visited).await {
+    if let Err(error) = in_time(store.leave_ticket(&lease, visited)).await {
         tracing::warn!(%error, "a ticket's lease is left to run out");
     }
 }
@@ -106,7 +110,7 @@ async fn visit(Worker { intake, .. }: &Worker, desk: &Desk, lease: Lease, case: 
 async fn hold_off(store: &Store, name: &IntegrationName, error: &Error) {
     if let Error::Desk(error) = error
         && let Some(pause) = error.retry_after()
-        && let Err(error) = store.pause_integration(name, pause).await
+        && let Err(error) = in_time(store.pause_integration(name, pause)).await
     {
         tracing::warn!(integration = %name, %error, "a pause can't be recorded");
     }

@@ -20,6 +20,8 @@ pub enum Error {
     Store(#[from] store::Error),
     #[error(transparent)]
     Intake(#[from] crate::Error),
+    #[error("the visit took too long")]
+    TooSlow,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

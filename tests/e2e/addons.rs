@@ -187,16 +187,16 @@ async fn a_state_that_the_database_doesn_t_take_is_offered_again_until_it_does()
     let Some(app) = tofu::app(json!({})).await else { return };
     let asked = app.lead.post("/v1/tenants?wait=0", &with_addon("a", "gated", json!({}))).await;
     eventually(true, async || app.dir.join("entered").exists()).await;
-    let rename = async |from: &str, to: &str| {
+    let alter = async |how: &str| {
         let schema = "(SELECT nspname FROM pg_namespace WHERE starts_with(nspname, 'tofu_'))";
-        let statement = format!("DO $$ BEGIN EXECUTE format('ALTER TABLE %I.{from} RENAME TO {to}', {schema}); END $$");
+        let statement = format!("DO $$ BEGIN EXECUTE format('ALTER TABLE %I.states {how}', {schema}); END $$");
         sqlx::raw_sql(sqlx::AssertSqlSafe(statement)).execute(&mut app.database().await).await.unwrap();
     };
-    rename("states", "away").await;
+    alter("ADD CONSTRAINT away CHECK (false) NOT VALID").await;
     std::fs::write(app.dir.join("open"), "").unwrap();
     eventually(true, async || tofu::commands(&app).iter().filter(|(_, it)| it.starts_with("state push")).count() > 1)
         .await;
-    rename("away", "states").await;
+    alter("DROP CONSTRAINT away").await;
     let done = outcome(&app, asked).await.succeeded();
     let (runs, logs) = tofu::runs(&app, &done).await;
     assert_eq!(runs, ["plan succeeded", "apply failed", "plan succeeded", "apply succeeded"]);

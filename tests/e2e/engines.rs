@@ -16,11 +16,12 @@ async fn objects(app: &App, engine: &str) -> Value {
         let list = app.cluster.get(&format!("{kind}{selected}")).await;
         all.extend(domain::items(&list["items"]).iter().map(|object| {
             let varying = json!({"uid": null, "resourceVersion": null, "creationTimestamp": null, "managedFields": null, "generation": null});
-            let labels = json!({"labels": {"tenantry.dev/tenant-id": null}});
-            object.clone().with(json!({"metadata": varying.with(labels), "status": null}))
+            
+            object.clone().with(json!({"metadata": varying, "status": null}))
         }));
     }
-    serde_json::from_str(&json!(all).to_string().replace(engine, "engine")).unwrap()
+    let id = all.first().and_then(|first| first["metadata"]["labels"]["tenantry.dev/tenant-id"].as_str());
+    serde_json::from_str(&json!(all).to_string().replace(engine, "engine").replace(id.unwrap_or(engine), "id")).unwrap()
 }
 
 async fn managers(app: &App, path: &str) -> Value {

@@ -7,7 +7,7 @@ use domain::*;
 use planner::rules::Judge;
 use planner::{Aim, Situation};
 use store::addons::Inspection;
-use store::{Dossier, Record};
+use store::{Dossier, Record, in_time};
 use tokio::time::sleep;
 
 use crate::addons::Saved;
@@ -24,9 +24,9 @@ pub async fn inspect(worker: Arc<Worker>, urgent: bool) {
     let has_projects = config.clusters.values().any(|cluster| cluster.argo_cd.is_some());
     while worker.tofu.is_some() || (!urgent && (has_projects || !config.addons.is_empty())) {
         let round = async {
-            let Some(inspection) = store.take_inspection(urgent).await? else {
+            let Some(inspection) = in_time(store.take_inspection(urgent)).await? else {
                 if let Some(tofu) = worker.tofu.as_ref().filter(|_| !urgent) {
-                    store.report_opentofu(tofu.program.fault().await.as_deref()).await?;
+                    in_time(store.report_opentofu(tofu.program.fault().await.as_deref())).await?;
                 }
                 return Ok(false);
             };
@@ -39,7 +39,7 @@ pub async fn inspect(worker: Arc<Worker>, urgent: bool) {
             let looked =
                 tokio::select! { looked = look(&worker, &inspection.tenant) => looked, never = holding => never };
             let (again, is_urgent) = looked?;
-            store.close_inspection(&inspection, again, is_urgent).await?;
+            in_time(store.close_inspection(&inspection, again, is_urgent)).await?;
             Ok::<_, intake::Error>(true)
         };
         if !round.await.inspect_err(|error| tracing::warn!(%error, "an inspection failed")).unwrap_or(false) {

@@ -108,6 +108,7 @@ impl Workspace<'_> {
         let applied = self.run(&["apply", "-json", "-input=false", LOCK_PATIENCE, "plan"], Some(progress)).await;
         if self.folder.path().join(UNSAVED).exists() {
             self.rescue().await.map_err(|_| Error::Unsaved)?;
+            return self.explain(Err(Error::Failed("the database took its state only later".into()))).await;
         }
         self.explain(applied).await
     }

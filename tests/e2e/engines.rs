@@ -16,7 +16,7 @@ async fn objects(app: &App, engine: &str) -> Value {
         let list = app.cluster.get(&format!("{kind}{selected}")).await;
         all.extend(domain::items(&list["items"]).iter().map(|object| {
             let varying = json!({"uid": null, "resourceVersion": null, "creationTimestamp": null, "managedFields": null, "generation": null});
-            
+
             object.clone().with(json!({"metadata": varying, "status": null}))
         }));
     }

@@ -9,7 +9,7 @@ async fn apply_shows_the_plan_and_its_exit_code_says_how_it_went() {
         async |options: &str, file: String| app.terminal(&app.lead, &format!("apply -f -{options}"), &file).await;
     let yaml = |spec: Value| serde_saphyr::to_string(&spec).unwrap();
     apply(" --dry-run", yaml(spec("a", 2))).await.ends(2, &["  + Namespace $-a", "8 to create"]);
-    apply("", yaml(spec("a", 2))).await.ends(0, &["✓ quota-enforced", "create succeeded"]);
+    apply("", yaml(spec("a", 2))).await.ends(0, &["✓ quota-enforced", "create succeeded", "Namespaces: $-a"]);
     let from_windows = format!("\u{feff}{}", yaml(spec("a", "2000m")).replace('\n', "\r\n"));
     apply(" --dry-run", from_windows).await.ends(0, &["no changes"]);
     let printed =
@@ -33,7 +33,12 @@ async fn tenants_and_pools_can_be_read_and_users_text_stays_text() {
         .await;
     let run = async |line| app.terminal(&app.lead, line, "").await;
     run("get").await.ends(0, &["$-a", "ready"]);
-    assert!(!run("describe $-a").await.ends(0, &["Members", "20 cpu, 1Gi memory", "succeeded"]).contains('\u{1b}'));
+    assert!(
+        !run("describe $-a")
+            .await
+            .ends(0, &["Members", "20 cpu, 1Gi memory", "--namespace=$-a", "succeeded"])
+            .contains('\u{1b}')
+    );
     run("pools").await.ends(0, &["███████████████░░░░░░░░░░░░░░░  20 of 40 granted, 20 available"]);
     run("get nothing").await.ends(1, &["not-found"]);
     let printed = run("get tenant $-a -o yaml").await.ends(0, &[]);
@@ -80,4 +85,15 @@ async fn a_faulty_configuration_is_refused_with_each_key_and_bootstrap_can_be_pr
     std::fs::write(app.dir.join("faulty.yaml"), app.config.clone().with(faults).to_string()).unwrap();
     let keys = ["/auth/issuers", "did you mean `maxAge`", "/approvals/expireAfter", "/blueprints/small/storage/0"];
     app.terminal(&app.admin, "api --config faulty.yaml", "").await.ends(1, &keys);
+}
+
+#[test]
+fn bash_completes_commands_options_and_their_values() {
+    let script = r#"source <("$0" completions bash); COMP_WORDS=(tenantry "$@"); COMP_CWORD=$#
+        _tenantry tenantry "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}""#;
+    for (typed, offered) in [("app", "apply approve"), ("apply --dr", "--dry-run"), ("export --format k", "kustomize")]
+    {
+        let output = std::process::Command::new("bash").args(["-c", script, BINARY]).args(typed.split(' ')).output();
+        assert_eq!(String::from_utf8(output.unwrap().stdout).unwrap().trim(), offered);
+    }
 }

@@ -14,7 +14,7 @@ pub async fn run(url: &str, token: &str) -> Result<()> {
     let terminal = Terminal::to(url, token)?;
     for name in ["payment", "checkout", "ledger"] {
         say!("\n{}", style(format!("Onboarding {name}: 20 CPU and 40Gi from the pool general")).bold());
-        terminal.apply_one(&document::one_yaml(PAYMENT.replace("payment", name).as_bytes())?).await;
+        terminal.onboard(name, &document::one_yaml(PAYMENT.replace("payment", name).as_bytes())?).await;
     }
     say!("\n{}", style("The pools").bold());
     terminal.pools(None).await

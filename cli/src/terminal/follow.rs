@@ -33,7 +33,7 @@ pub struct Terms {
 pub const PATIENCE: u64 = 600;
 
 impl Terms {
-    pub const PLAIN: Self = Self { dry_run: false, yes: true, review: false, overbook: None, timeout: PATIENCE };
+    const PLAIN: Self = Self { dry_run: false, yes: true, review: false, overbook: None, timeout: PATIENCE };
 
     pub fn on(&self, request: RequestBuilder, dry_run: bool) -> RequestBuilder {
         request.query(&[("dryRun", dry_run), ("review", self.review)]).query(&[("overbook", &self.overbook)])
@@ -78,41 +78,71 @@ impl Terminal {
         Ok(worst)
     }
 
+    /// Onboards one tenant, and tells how that went.
+    pub async fn onboard(&self, name: &str, document: &serde_json::Value) {
+        let request = self.client.request(Method::PUT, &["tenants", name]).json(document);
+        if let Err(error) = self.submit(request, &Terms::PLAIN, false).await {
+            self.tell(style(error).red());
+        }
+    }
+
     pub async fn follow(&self, mut operation: Operation, timeout: u64) -> Result<Operation> {
-        let (started, id, spinner) = (Instant::now(), operation.id.to_string(), ProgressBar::new_spinner());
-        let digest = operation.plan.digest.clone();
+        let (digest, spinner) = (operation.plan.digest.clone(), ProgressBar::new_spinner());
         if is_attended() {
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
-        while operation.state.is_under_way() && started.elapsed().as_secs() < timeout {
-            operation = send(self.client.request(Method::GET, &["operations", &id]).query(&[("wait", 1)])).await?;
-            let progress = progress(&operation);
-            if spinner.is_hidden() && operation.state.is_under_way() && progress != spinner.message() {
+        let report = |operation: &Operation| {
+            let progress = progress(operation);
+            if spinner.is_hidden() && progress != spinner.message() {
                 self.tell(&progress);
             }
             spinner.set_message(progress);
-        }
+        };
+        self.await_end(&mut operation, timeout, report).await?;
         spinner.finish_and_clear();
         if operation.plan.digest != digest {
             self.tell(format_args!("The cluster has changed, and so has the plan:\n{}", plan::view(&operation)));
         }
         self.tell([views::checks(&operation), conclusion(&operation)].join("\n").trim_start());
-        self.hand_over(&operation).await;
+        if (operation.kind, operation.state) == (OperationKind::Create, State::Succeeded) {
+            self.hand_over(&operation.tenant).await;
+        }
         Ok(operation)
     }
 
-    /// Tells a team how to start, if this operation onboarded it. That has succeeded even if the tenant can't be read.
-    pub async fn hand_over(&self, Operation { kind, state, tenant, .. }: &Operation) {
-        if (*kind, *state) == (OperationKind::Create, State::Succeeded) {
-            match self.client.get(&["tenants", tenant]).await {
-                Ok(tenant) => self.tell(format_args!("\n{}", views::handover(&tenant))),
-                Err(_) => self.tell(format_args!("For its handover, run: tenantry describe {tenant}")),
+    /// Reads the operation again until it ends, needs an approval or the time is up, and reports on it meanwhile.
+    pub async fn await_end(
+        &self,
+        operation: &mut Operation,
+        timeout: u64,
+        mut report: impl FnMut(&Operation),
+    ) -> Result<()> {
+        let (started, id) = (Instant::now(), operation.id.to_string());
+        while operation.state.is_under_way() && started.elapsed().as_secs() < timeout {
+            *operation = send(self.client.request(Method::GET, &["operations", &id]).query(&[("wait", 1)])).await?;
+            if operation.state.is_under_way() {
+                report(operation);
             }
+        }
+        Ok(())
+    }
+
+    /// Tells a new tenant's team how to start. The onboarding has succeeded even if the tenant can't be read.
+    pub async fn hand_over(&self, name: &TenantName) {
+        match self.client.get(&["tenants", name]).await {
+            Ok(tenant) => self
+                .tell(views::section(&format!("Handover of {name}"), &views::handover(&tenant)).replacen('\n', "", 1)),
+            Err(_) => self.tell(format_args!("For its handover, run: tenantry describe {name}")),
         }
     }
 }
 
-fn progress(Operation { tenant, state, stage, waiting_for, .. }: &Operation) -> String {
+/// A bar on standard error, if that is a terminal. It goes when it is dropped.
+pub fn bar(length: usize) -> ProgressBar {
+    ProgressBar::new(length as u64).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+pub fn progress(Operation { tenant, state, stage, waiting_for, .. }: &Operation) -> String {
     match (waiting_for, stage) {
         (Some(what), _) => format!("{tenant}: waiting for {}", views::plain(what)),
         (None, Some(stage)) => format!("{tenant}: {state}, at the stage {stage}"),
@@ -120,7 +150,7 @@ fn progress(Operation { tenant, state, stage, waiting_for, .. }: &Operation) -> 
     }
 }
 
-fn conclusion(operation: &Operation) -> String {
+pub fn conclusion(operation: &Operation) -> String {
     let Operation { id, tenant, kind, state, .. } = operation;
     match (state, &operation.error) {
         (State::Succeeded, _) => style(match (kind, operation.revision) {

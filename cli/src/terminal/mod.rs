@@ -31,7 +31,7 @@ pub(crate) use say;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Create or update the tenants in a YAML or JSON file, and follow the work
+    /// Create or update the tenants in YAML, JSON or CSV files, and follow the work
     Apply(With<apply::Apply>),
     /// List tenants, operations and more, or read one
     Get(With<reading::Get>),

@@ -30,7 +30,7 @@ pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".into(), |value| value.to_string())
 }
 
-fn section(title: &str, body: &str) -> String {
+pub fn section(title: &str, body: &str) -> String {
     let lines: String = body.lines().map(|line| format!("\n  {line}")).collect();
     if body.is_empty() { String::new() } else { format!("\n\n{}{lines}", style(title).bold()) }
 }
@@ -45,6 +45,9 @@ pub fn problem(problem: &Problem) -> String {
     let (code, mut lines) = (problem.code, Vec::new());
     for Shortfall { cluster, pool, resource, requested, available } in &problem.shortfalls {
         lines.push(format!("{cluster}/{pool}: {requested} {resource} requested, {available} available"));
+    }
+    if !lines.is_empty() && problem.fits_in.is_none() {
+        lines.push(problem.detail.clone());
     }
     let more = |needed: &NodesNeeded| {
         format!("It would fit if {}/{} had {} more.", needed.cluster, needed.pool, count(needed.nodes as usize, "node"))

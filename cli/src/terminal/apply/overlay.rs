@@ -1,0 +1,151 @@
+//! A sheet can't say all that a tenant can have, so its rows are laid over the tenant in place of replacing it.
+
+use std::collections::BTreeSet;
+
+use domain::{MemberRole, Tenant, etag, items};
+use serde_json::{Value, json};
+
+use super::columns::{CLUSTER, NAMESPACE, Says};
+use super::faults::FileFault;
+use super::sheet::{Cell, Row};
+use super::source::Entry;
+use super::spots::Spot;
+
+/// Turns an entry's rows, if it has any, into its whole request.
+pub fn lay(entry: &mut Entry, live: Option<&Tenant>, faults: &mut Vec<FileFault>) {
+    let rows = std::mem::take(&mut entry.rows);
+    let Some(first) = rows.first() else { return };
+    (entry.document, entry.condition) = match live {
+        Some(tenant) => (json!(tenant.spec), Some(("If-Match", etag(tenant.id, tenant.revision)))),
+        None => (json!({"members": [], "namespaces": []}), Some(("If-None-Match", "*".into()))),
+    };
+    let mut overlay = Overlay { entry, live, faults, listed: BTreeSet::new() };
+    for index in 0..first.cells.len() {
+        overlay.tenant_field(rows.iter().map(|row| &row.cells[index]));
+    }
+    overlay.members(&rows);
+    // One row past the limit is enough to be refused.
+    rows.iter().take(MOST_ROWS + 1).for_each(|row| overlay.namespace(row));
+    overlay.remark_on_the_rest();
+}
+
+const MOST_ROWS: usize = 100;
+
+struct Overlay<'a> {
+    entry: &'a mut Entry,
+    live: Option<&'a Tenant>,
+    faults: &'a mut Vec<FileFault>,
+    /// The indexes of the namespaces that have a row.
+    listed: BTreeSet<usize>,
+}
+
+impl Overlay<'_> {
+    fn fault(&mut self, spot: Spot, detail: impl ToString) {
+        self.faults.push(FileFault::at(&self.entry.file, spot, detail));
+    }
+
+    fn differs(&mut self, cell: &Cell, first: &Cell, advice: &str) {
+        let (name, line) = (cell.column.name, first.spot.line);
+        self.fault(cell.spot, format!("`{name}` differs from line {line}, and it is the whole tenant's{advice}"));
+    }
+
+    /// Takes a column's cells. One that is empty says nothing.
+    fn tenant_field<'a>(&mut self, mut cells: impl Iterator<Item = &'a Cell> + Clone) {
+        let Some(first) = cells.clone().find(|cell| !cell.value.is_null()).or(cells.next()) else { return };
+        let Says::Tenant(path) = first.column.says else { return };
+        self.entry.spots.note(path, first.spot);
+        set(&mut self.entry.document, path, &first.value);
+        for other in cells.filter(|other| !other.value.is_null() && other.value != first.value) {
+            self.differs(other, first, "");
+        }
+    }
+
+    /// A member column lists all the groups with its role. Users, and the other roles' groups, stay.
+    fn members(&mut self, rows: &[Row]) {
+        let first: Vec<_> = group_cells(&rows[0]).collect();
+        let names = |cell: &Cell| items(&cell.value).iter().map(Value::to_string).collect::<BTreeSet<_>>();
+        for row in rows.iter().filter(|row| group_cells(row).any(|(_, cell)| !cell.value.is_null())) {
+            for ((_, cell), (_, first)) in group_cells(row).zip(&first).filter(|(a, b)| names(a.1) != names(b.1)) {
+                self.differs(cell, first, "; members of only one namespace need YAML");
+            }
+        }
+        let wanted = first.iter().flat_map(|(role, cell)| {
+            let member = move |name| (json!({"kind": "Group", "name": name, "role": role}), cell.spot);
+            items(&cell.value).iter().map(member)
+        });
+        let wanted: Vec<_> = wanted.collect();
+        let is_spoken_of = |member: &Value| {
+            member["kind"] == "Group"
+                && (first.iter().any(|(role, _)| member["role"] == json!(role))
+                    || wanted.iter().any(|(other, _)| other["name"] == member["name"]))
+        };
+        // Those who stay keep their order, or the same members would make a new revision.
+        let mut members = items(&self.entry.document["members"]).to_vec();
+        members.retain(|member| !is_spoken_of(member) || wanted.iter().any(|(other, _)| other == member));
+        for (member, spot) in wanted.iter().take(domain::TenantSpec::MOST_MEMBERS + 1) {
+            let index = members.iter().position(|other| other == member).unwrap_or_else(|| {
+                members.push(member.clone());
+                members.len() - 1
+            });
+            self.entry.spots.note(&["members", &index.to_string()], *spot);
+        }
+        self.entry.document["members"] = members.into();
+    }
+
+    fn namespace(&mut self, row: &Row) {
+        let (name, cluster, start) = (row.text(NAMESPACE), row.text(CLUSTER), Spot { line: row.line, column: 1 });
+        let had = self.live.map_or(&[][..], |tenant| &tenant.namespaces);
+        let is_meant = |index: &usize| {
+            name == Some(&had[*index].namespace) && cluster.is_none_or(|cluster| *cluster == *had[*index].cluster)
+        };
+        let index = match (0..had.len()).filter(is_meant).collect::<Vec<_>>()[..] {
+            [] => {
+                let Some(namespaces) = self.entry.document["namespaces"].as_array_mut() else { return };
+                namespaces.push(json!({}));
+                namespaces.len() - 1
+            }
+            [index] => index,
+            _ => return self.fault(start, "the tenant has this namespace in several clusters; say which in `cluster`"),
+        };
+        if !self.listed.insert(index) {
+            return self.fault(start, "this namespace is listed twice");
+        }
+        let at = ["namespaces", &index.to_string()];
+        self.entry.spots.note(&at, start);
+        let namespace = &mut self.entry.document["namespaces"][index];
+        for Cell { column, spot, value } in &row.cells {
+            let Says::Namespace(path) = column.says else { continue };
+            self.entry.spots.note(&[&at, path].concat(), *spot);
+            if value.is_null() || (column.name == CLUSTER && index < had.len()) {
+                continue;
+            }
+            set(namespace, path, value);
+            if namespace.get_mut("peak").and_then(|peak| peak.as_object_mut()?.remove(column.name)).is_some() {
+                let (field, name) = (column.name, name.unwrap_or_default());
+                self.entry.remarks.push(format!("In {name}, the sheet's {field} takes the place of `peak.{field}`."));
+            }
+        }
+    }
+
+    fn remark_on_the_rest(&mut self) {
+        let Some(Tenant { name, namespaces, .. }) = self.live else { return };
+        for (_, kept) in namespaces.iter().enumerate().filter(|(index, _)| !self.listed.contains(index)) {
+            let (kept, cluster) = (&kept.namespace, &kept.cluster);
+            self.entry.remarks.push(format!(
+                "The namespace {kept} has no row, and is kept. To delete it: tenantry delete {name} -n {kept} --cluster {cluster}"
+            ));
+        }
+    }
+}
+
+fn group_cells(row: &Row) -> impl Iterator<Item = (MemberRole, &Cell)> {
+    row.cells
+        .iter()
+        .filter_map(|cell| if let Says::Groups(role) = cell.column.says { Some((role, cell)) } else { None })
+}
+
+fn set(document: &mut Value, path: &[&str], value: &Value) {
+    if !value.is_null() {
+        *path.iter().fold(document, |inner, key| &mut inner[*key]) = value.clone();
+    }
+}

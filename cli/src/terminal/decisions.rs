@@ -7,7 +7,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::client::send;
-use super::follow::{PATIENCE, Terms};
+use super::follow::{PATIENCE, Terms, progress};
 use super::{Ending, Terminal, confirm, is_attended, plan, views};
 
 #[derive(clap::Args)]
@@ -31,8 +31,12 @@ pub struct Approve {
 
 impl Approve {
     pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
-        let operations = self.chosen(terminal).await?;
-        for operation in &operations {
+        let mut operations = self.chosen(terminal).await?;
+        for operation in &mut operations {
+            if operation.state == State::AwaitingApproval && !operation.plan.complete {
+                terminal.tell(progress(operation));
+                terminal.await_end(operation, PATIENCE, |_| ()).await?;
+            }
             terminal.tell(format_args!(
                 "{} asks, in {}:\n{}",
                 views::plain(&operation.requested_by),

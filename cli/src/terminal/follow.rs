@@ -87,7 +87,7 @@ impl Terminal {
     }
 
     pub async fn follow(&self, mut operation: Operation, timeout: u64) -> Result<Operation> {
-        let (digest, spinner) = (operation.plan.digest.clone(), ProgressBar::new_spinner());
+        let (shown, spinner) = (Shown::of(&operation), ProgressBar::new_spinner());
         if is_attended() {
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
@@ -100,9 +100,7 @@ impl Terminal {
         };
         self.await_end(&mut operation, timeout, report).await?;
         spinner.finish_and_clear();
-        if operation.plan.digest != digest {
-            self.tell(format_args!("The cluster has changed, and so has the plan:\n{}", plan::view(&operation)));
-        }
+        shown.news(&operation).inspect(|news| self.tell(news));
         self.tell([views::checks(&operation), conclusion(&operation)].join("\n").trim_start());
         if (operation.kind, operation.state) == (OperationKind::Create, State::Succeeded) {
             self.hand_over(&operation.tenant).await;
@@ -118,9 +116,9 @@ impl Terminal {
         mut report: impl FnMut(&Operation),
     ) -> Result<()> {
         let (started, id) = (Instant::now(), operation.id.to_string());
-        while operation.state.is_under_way() && started.elapsed().as_secs() < timeout {
+        while operation.is_with_workers() && started.elapsed().as_secs() < timeout {
             *operation = send(self.client.request(Method::GET, &["operations", &id]).query(&[("wait", 1)])).await?;
-            if operation.state.is_under_way() {
+            if operation.is_with_workers() {
                 report(operation);
             }
         }
@@ -137,6 +135,28 @@ impl Terminal {
     }
 }
 
+/// Which plan the reader has seen.
+pub struct Shown {
+    digest: String,
+    complete: bool,
+}
+
+impl Shown {
+    pub fn of(Operation { plan, .. }: &Operation) -> Self {
+        Self { digest: plan.digest.clone(), complete: plan.complete }
+    }
+
+    /// The operation's plan, if that is another by now.
+    pub fn news(&self, operation: &Operation) -> Option<String> {
+        let cause = match operation.plan.complete && !self.complete {
+            true => "OpenTofu has planned the add-ons",
+            false if operation.plan.digest != self.digest => "The cluster has changed, and so has the plan",
+            false => return None,
+        };
+        Some(format!("{cause}:\n{}", plan::view(operation)))
+    }
+}
+
 /// A bar on standard error, if that is a terminal. It goes when it is dropped.
 pub fn bar(length: usize) -> ProgressBar {
     ProgressBar::new(length as u64).with_finish(indicatif::ProgressFinish::AndClear)
@@ -144,6 +164,7 @@ pub fn bar(length: usize) -> ProgressBar {
 
 pub fn progress(Operation { tenant, state, stage, waiting_for, .. }: &Operation) -> String {
     match (waiting_for, stage) {
+        (None, _) if *state == State::AwaitingApproval => format!("{tenant}: OpenTofu is planning the add-ons"),
         (Some(what), _) => format!("{tenant}: waiting for {}", views::plain(what)),
         (None, Some(stage)) => format!("{tenant}: {state}, at the stage {stage}"),
         (None, None) => format!("{tenant}: {state}"),

@@ -37,6 +37,8 @@ pub enum Command {
     Get(With<reading::Get>),
     /// Show a tenant or an operation in full
     Describe(With<reading::Describe>),
+    /// Show what OpenTofu said in an operation's runs
+    Logs(With<reading::Logs>),
     /// Show what each pool holds and has granted
     Pools(With<pools::Pools>),
     /// Show a pool with more or fewer nodes
@@ -113,6 +115,7 @@ impl Command {
             Self::Apply(args) => args.own.run(&args.terminal()?).await,
             Self::Get(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
             Self::Describe(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
+            Self::Logs(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
             Self::Pools(args) => args.terminal()?.pools(args.own.cluster.as_ref()).await.map(|()| Ending::Done),
             Self::WhatIf(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
             Self::Report(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),

@@ -1,104 +1,32 @@
-//! A plan, in `+ ~ -/+ -` form.
+//! A plan, in colour.
 
-use std::collections::BTreeSet;
-
-use console::style;
+use console::{Color, style};
 use domain::*;
-use serde_json::Value;
-
-use super::views::plain;
 
 pub fn is_destructive(operation: &Operation) -> bool {
-    let harms = |change: &Change| change.destroys() || change.overwrites || change.action == Action::Replace;
+    let harms = |change: &Change| {
+        change.destroys()
+            || change.overwrites
+            || change.action == Action::Replace
+            || change.casualties().next().is_some()
+    };
     operation.kind.ends_tenant() || operation.plan.changes.iter().any(harms)
 }
 
-pub fn view(Operation { plan, tenant, .. }: &Operation) -> String {
-    let spans_clusters = plan.changes.iter().map(|change| &change.key.cluster).collect::<BTreeSet<_>>().len() > 1;
-    let mut lines: Vec<_> = plan.changes.iter().flat_map(|one| change(one, spans_clusters)).collect();
-    let count = |action: Action| {
-        let count = plan.changes.iter().filter(|change| change.action == action).count();
-        (count > 0).then(|| format!("{count} to {action}"))
-    };
-    let counts: Vec<_> =
-        [Action::Create, Action::Update, Action::Replace, Action::Delete].into_iter().filter_map(count).collect();
-    let summary = match counts.join(", ") {
-        counts if !counts.is_empty() => counts,
-        _ if plan.approval_reasons.iter().any(|reason| reason.starts_with("adopts")) => "an adoption".into(),
-        _ => "no changes in the cluster".into(),
-    };
-    lines.push(format!("Plan for {tenant}: {summary}."));
-    lines.extend(plan.warnings.iter().map(|warning| format!("{} {}", style("Warning:").yellow(), plain(warning))));
-    lines.extend(
-        plan.approval_reasons.iter().map(|reason| format!("{} {}", style("Needs approval:").yellow(), plain(reason))),
-    );
-    lines.join("\n")
-}
+const COLOURS: [(&str, Color); 6] = [
+    ("  +", Color::Green),
+    ("  ~", Color::Yellow),
+    ("-/+", Color::Magenta),
+    ("  -", Color::Red),
+    ("Warning:", Color::Yellow),
+    ("Needs approval:", Color::Yellow),
+];
 
-fn change(change: &Change, with_cluster: bool) -> Vec<String> {
-    let sign = match change.action {
-        Action::Create => style("  +").green(),
-        Action::Update => style("  ~").yellow(),
-        Action::Replace => style("-/+").magenta(),
-        Action::Delete => style("  -").red(),
+pub fn view(operation: &Operation) -> String {
+    let paint = |line: String| {
+        let painted =
+            |(sign, colour): &(&str, _)| Some(format!("{}{}", style(sign).fg(*colour), line.strip_prefix(sign)?));
+        COLOURS.iter().find_map(painted).unwrap_or(line)
     };
-    let place = if with_cluster { format!(" in {}", change.key.cluster) } else { String::new() };
-    let note = match change {
-        Change { adopts: true, .. } => " (adopted)",
-        Change { overwrites: true, .. } => " (undoes a change by hand)",
-        _ => "",
-    };
-    let mut details: Vec<_> = match change.action {
-        Action::Create => change.fields.iter().filter(|one| is_telling(change, one)).flat_map(created).collect(),
-        _ => change.fields.iter().flat_map(|one| field(&one.path, &one.before, &one.after)).collect(),
-    };
-    for VolumeClaim { name, size, storage_class, .. } in &change.volume_claims {
-        let about: Vec<_> = size.iter().chain(storage_class).map(String::as_str).collect();
-        details.push(plain(&format!("volume claim {name} ({})", about.join(", "))));
-    }
-    details.extend(change.pods.iter().map(|name| format!("pod {name}")));
-    let heading = format!("{sign} {}{place}{note}", change.key);
-    [heading].into_iter().chain(details.into_iter().map(|line| format!("      {line}"))).collect()
-}
-
-/// Of a new object, the fields that the request decided. `-o yaml` has the rest.
-fn is_telling(change: &Change, Field { path, after, .. }: &Field) -> bool {
-    match change.key.kind {
-        Kind::ResourceQuota => after != "0",
-        Kind::RoleBinding => after[0]["kind"].as_str().is_some_and(|kind| kind != "ServiceAccount"),
-        Kind::NetworkPolicy => change.key.name.ends_with("requested") && path.ends_with("gress"),
-        _ => false,
-    }
-}
-
-fn created(Field { path, after, .. }: &Field) -> Vec<String> {
-    let name = plain(&path.rsplit('/').next().unwrap_or(path).replace("~1", "/"));
-    after
-        .as_array()
-        .map_or(std::slice::from_ref(after), Vec::as_slice)
-        .iter()
-        .map(|one| format!("{name}: {}", value(one)))
-        .collect()
-}
-
-/// A list shows only the entries that go and come.
-pub fn field(path: &str, before: &Value, after: &Value) -> Vec<String> {
-    let path = plain(&path.replace("~1", "/"));
-    if before.is_array() || after.is_array() {
-        let only = |these: &Value, those: &Value, sign: char| {
-            let entries = items(these).iter().filter(|entry| !items(those).contains(entry));
-            entries.map(|entry| format!("{path}: {sign} {}", value(entry))).collect::<Vec<_>>()
-        };
-        return [only(before, after, '-'), only(after, before, '+')].concat();
-    }
-    vec![format!("{path}: {} → {}", value(before), value(after))]
-}
-
-fn value(value: &Value) -> String {
-    plain(&match (value, value["kind"].as_str().zip(value["name"].as_str())) {
-        (_, Some((kind, name))) => format!("{kind} {name}"),
-        (Value::Null, _) => "(none)".into(),
-        (Value::String(text), _) => text.clone(),
-        (other, _) => other.to_string(),
-    })
+    plan_text::lines(operation).into_iter().map(paint).collect::<Vec<_>>().join("\n")
 }

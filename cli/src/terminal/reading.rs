@@ -48,7 +48,7 @@ impl Selection {
 
 #[derive(clap::Args)]
 pub struct Get {
-    /// tenants, operations, events, revisions, resources, clusters, blueprints, storage-profiles, or a tenant's name
+    /// tenants, operations, events, revisions, resources, clusters, blueprints, storage-profiles, addons, or a tenant's name
     #[arg(default_value = "tenants")]
     what: String,
     /// The tenant; for `operation`, the id
@@ -82,7 +82,7 @@ impl Get {
                 terminal.show(&client.list(&["tenants", tenant()?, "revisions"], &()).await?, views::revisions)
             }
             ("resources", _) => documents::<Value>(terminal, &client.get(&["tenants", tenant()?, "resources"]).await?),
-            (list @ ("clusters" | "blueprints" | "storage-profiles"), None) => {
+            (list @ ("clusters" | "blueprints" | "storage-profiles" | "addons"), None) => {
                 documents::<Value>(terminal, &client.list(&[list], &()).await?)
             }
             ("tenants" | "tenant", Some(name)) | (name, None) => {
@@ -118,6 +118,18 @@ impl Describe {
         let recent =
             send(client.request(Method::GET, &["operations"]).query(&[("tenant", name), ("limit", "5")])).await?;
         terminal.show(&tenant, |tenant| views::tenant(tenant, &drift, &recent))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Logs {
+    /// The operation
+    id: Uuid,
+}
+
+impl Logs {
+    pub async fn run(&self, terminal: &Terminal) -> Result<()> {
+        terminal.show(&terminal.client.get(&["operations", &self.id.to_string(), "runs"]).await?, views::runs)
     }
 }
 

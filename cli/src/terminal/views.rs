@@ -2,14 +2,10 @@
 
 use comfy_table::{Table, presets};
 use console::style;
+pub use domain::plan_text::plain;
 use domain::*;
 
 use super::plan;
-
-/// Users' text, with nothing left in it that a terminal would act on.
-pub fn plain(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
-}
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
@@ -119,7 +115,7 @@ pub fn events(events: &Page<Event>) -> String {
 pub fn drift(drift: &Page<Drift>) -> String {
     let item = |one: &Drift| {
         let by = one.manager.as_ref().map(|manager| format!(", by {manager}")).unwrap_or_default();
-        let fields = one.fields.iter().flat_map(|field| plan::field(&field.path, &field.before, &field.after));
+        let fields = one.fields.iter().flat_map(|field| plan_text::field(&field.path, &field.before, &field.after));
         fields.fold(plain(&format!("{}: {} is {}{by}", one.tenant, one.key, one.form)), |text, line| {
             format!("{text}\n    {line}")
         })
@@ -128,6 +124,19 @@ pub fn drift(drift: &Page<Drift>) -> String {
         "No drift.".into()
     } else {
         drift.items.iter().map(item).collect::<Vec<_>>().join("\n")
+    }
+}
+
+pub fn runs(runs: &Page<TofuRun>) -> String {
+    let run = |TofuRun { subject, applies, ending, log, started_at }: &TofuRun| {
+        let (verb, ending) =
+            (if *applies { "Apply" } else { "Plan" }, ending.map_or("not ended".into(), |it| it.to_string()));
+        let title = plain(&format!("{verb} of {subject}, at {} UTC: {ending}", time(started_at)));
+        log.lines().fold(style(title).bold().to_string(), |text, line| text + "\n  " + &plain(line))
+    };
+    match &runs.items[..] {
+        [] => "OpenTofu hasn't run for this operation.".into(),
+        all => all.iter().map(run).collect::<Vec<_>>().join("\n\n"),
     }
 }
 
@@ -196,6 +205,14 @@ pub fn tenant(tenant: &Tenant, found: &Page<Drift>, recent: &Page<Operation>) ->
     let members = members.map(|(member, scope)| {
         [member.kind.to_string(), member.name.to_string(), member.role.to_string(), scope.into()]
     });
+    let addons = spec.namespaces.iter().flat_map(|namespace| {
+        namespace.addons.iter().map(|AddonSpec { name, entry, values }| {
+            let values = values.clone().map(serde_json::Value::Object);
+            [name.to_string(), entry.to_string(), namespace.name.to_string(), or_dash(values)]
+        })
+    });
+    let has_addons = spec.namespaces.iter().any(|namespace| !namespace.addons.is_empty());
+    let addons = if has_addons { table(["NAME", "TYPE", "NAMESPACE", "VALUES"], addons) } else { String::new() };
     let findings: Vec<_> = tenant
         .would_refuse
         .iter()
@@ -203,6 +220,7 @@ pub fn tenant(tenant: &Tenant, found: &Page<Drift>, recent: &Page<Operation>) ->
         .collect();
     head + &section("Namespaces", &table(["NAME", "CLUSTER", "ENV", "POOL", "QUOTA"], namespaces))
         + &section("Members", &table(["KIND", "NAME", "ROLE", "NAMESPACES"], members))
+        + &section("Add-ons", &addons)
         + &section("Handover", &handover(tenant))
         + &section("Enforcing would refuse", &findings.join("\n"))
         + &section("Drift", &drift(found))

@@ -30,7 +30,7 @@ impl Intake {
                 return refuse(Code::NotFound, format!("The tenant has nothing in `{named}`; it is in {listed}."));
             }
         };
-        objects.retain(|key, object| key.cluster == *cluster && !planner::is_vacant(object));
+        objects.retain(|key, object| key.cluster == *cluster && !key.kind.is_addon() && !planner::is_vacant(object));
         Ok(match format {
             Format::Yaml => export::yaml(name, &objects),
             Format::Kustomize => export::kustomize(&objects),

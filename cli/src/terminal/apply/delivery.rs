@@ -11,7 +11,8 @@ use super::batch::Batch;
 use super::order::Step;
 use super::outcome::Outcome;
 use crate::terminal::client::send;
-use crate::terminal::{follow, plan, views};
+use crate::terminal::follow::{self, Shown};
+use crate::terminal::{plan, views};
 
 const UNDER_WAY: usize = 16;
 /// Of more new tenants than this, the handovers aren't printed.
@@ -91,7 +92,10 @@ impl Batch<'_> {
                 self.terminal.tell(follow::progress(operation));
             }
         };
-        self.terminal.await_end(operation, self.terms.timeout, report).await
+        let shown = Shown::of(operation);
+        self.terminal.await_end(operation, self.terms.timeout, report).await?;
+        shown.news(operation).inspect(|news| self.terminal.tell(news));
+        Ok(())
     }
 
     async fn hand_over(&self, onboarded: Vec<&Operation>) {

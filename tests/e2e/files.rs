@@ -91,6 +91,7 @@ async fn every_fault_of_a_folder_is_placed_and_nothing_is_applied() {
         &format!("[\n{},\n{}\n]", spec("good", 1), spec("c", 1).with_namespace(json!({"name": "$-good"}))),
     );
     write(&app, "all/broken.yml", "name: [\n");
+    write(&app, "all/commented.json", "{\n// A remark\n\"name\": [\n");
     write(&app, "all/heads.csv", "tenant,namespace,memroy\n");
     write(&app, "all/.hidden.yaml", "[");
     write(&app, "all/README.md", "[");
@@ -101,6 +102,7 @@ async fn every_fault_of_a_folder_is_placed_and_nothing_is_applied() {
         ",cc-1,$-e,dev,$,1,1Gi,leads",
         "$-f,cc-1,$-f,dev,$,1,5,1Gi,",
         "$-g,cc-1,$-g,dev,$,1,1Gi,system:masters",
+        "$-j,cc-1,$-j,dev,$,1,1Gi,N/A",
         "$-h,cc-1,$-h,dev,$,1,1Gi,\"leads",
         "$-i,cc-1,$-i,dev,$,1,1Gi,leads",
     ];
@@ -111,6 +113,7 @@ async fn every_fault_of_a_folder_is_placed_and_nothing_is_applied() {
         "all/a.yaml, line 10, column 5: /namespaces/0/pool: `nowhere`",
         "all/a.yaml, line 11, column 21: /namespaces/0/quota/memory: `4` counts bytes",
         "all/broken.yml: The YAML can't be read",
+        "all/commented.json: The JSON can't be read: key must be a string at line 2",
         "the tenant $-good is there twice; the first is in all/a.yaml, line 13",
         "/namespaces/0/name: Namespace $-good is also asked for in all/a.yaml, line 13",
         "all/heads.csv, line 1, column 3: `memroy` is not a known column; did you mean `memory`?",
@@ -121,7 +124,8 @@ async fn every_fault_of_a_folder_is_placed_and_nothing_is_applied() {
         "all/rows.csv, line 5, column 1: each row needs its tenant",
         "all/rows.csv, line 6, column 9: this cell has no heading",
         "all/rows.csv, line 7, column 8: /members/0/name: `system:masters`",
-        "all/rows.csv, line 8, column 8: a quote opens here and is never closed",
+        "all/rows.csv, line 8, column 8: `N/A` would be taken for a name",
+        "all/rows.csv, line 9, column 8: a quote opens here and is never closed",
     ];
     let faults = data(apply(&app, "all -o json", "").await.ends(1, &expected))["faults"].take();
     assert_eq!(domain::items(&faults).len(), expected.len(), "{faults:#}");

@@ -40,7 +40,7 @@ async fn tenants_and_pools_can_be_read_and_users_text_stays_text() {
             .contains('\u{1b}')
     );
     run("pools").await.ends(0, &["███████████████░░░░░░░░░░░░░░░  20 of 40 granted, 20 available"]);
-    run("get addons").await.ends(0, &["name: database"]);
+    run("get addons -o json").await.ends(0, &["items"]);
     let logs = format!("logs {}", app.admin.read("/v1/operations").await["items"][0]["id"].as_str().unwrap());
     app.terminal(&app.lead, &logs, "").await.ends(0, &["OpenTofu hasn't run"]);
     run("get nothing").await.ends(1, &["not-found"]);

@@ -64,7 +64,7 @@ impl Column {
         let letters: String = heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
         let name = match &*letters {
             _ if heading.starts_with('#') => NOTES.name,
-            "note" | "comment" | "comments" => NOTES.name,
+            "note" | "comment" | "comments" | "remark" | "remarks" => NOTES.name,
             "costcentre" => "costCenter",
             "environment" => "env",
             other => other,
@@ -115,6 +115,9 @@ fn amount(cell: &str, is_english: bool) -> Result<String, String> {
 fn list(cell: &str) -> Result<Vec<&str>, String> {
     if cell.contains('"') {
         return Err(format!("{} has a quote in it; take it out, and any space before the cell's own", quoted(cell)));
+    }
+    if ["-", "–", "—", "n/a", "none", "null", "tbd"].contains(&&*cell.to_lowercase()) || cell.starts_with('#') {
+        return Err(format!("{} would be taken for a name; to name none, leave the cell empty", quoted(cell)));
     }
     let parts = cell.split([';', '|', '\n']).flat_map(|part| part.split(move |c| c == ',' && !part.contains('=')));
     let mut seen = BTreeSet::new();

@@ -6,6 +6,7 @@ use std::cell::OnceCell;
 use anyhow::Result;
 use domain::{Operation, OperationKind, State};
 use futures::{StreamExt, stream};
+use tokio::sync::watch;
 
 use super::batch::Batch;
 use super::order::Step;
@@ -25,7 +26,11 @@ impl Batch<'_> {
         let stopped = OnceCell::new();
         let due: Vec<_> = self.steps.iter().filter_map(|step| Some((step, planned[step.entry].operation()?))).collect();
         let total = due.iter().filter(|(step, _)| step.without.is_empty()).count();
+        // A rule finds a namespace's tenant only once that has been delivered.
+        let settled = watch::Sender::new(Vec::from_iter(planned.iter().map(|one| one.operation().is_none())));
         let accepted = stream::iter(due).then(async |(step, planned)| {
+            let peers = || self.links[step.entry].iter().filter(|link| !step.without.contains(&link.peer));
+            let _ = settled.subscribe().wait_for(|settled| peers().all(|link| settled[link.peer])).await;
             let outcome = match stopped.get() {
                 None => Outcome::of(self.ask(step, planned).await).map_err(|error| stopped.set(error)).ok(),
                 Some(_) => None,
@@ -38,6 +43,7 @@ impl Batch<'_> {
             {
                 let _ = stopped.set(error);
             }
+            settled.send_modify(|settled| settled[step.entry] = true);
             (step, outcome)
         });
         let (mut ended, mut outcomes, mut count) = (Box::pin(ended.buffer_unordered(UNDER_WAY)), Vec::new(), 0);

@@ -11,6 +11,9 @@ use super::sheet::{Cell, Row};
 use super::source::Entry;
 use super::spots::Spot;
 
+/// As many as a tenant can have namespaces.
+const MOST_ROWS: usize = 100;
+
 /// Turns an entry's rows, if it has any, into its whole request.
 pub fn lay(entry: &mut Entry, live: Option<&Tenant>, faults: &mut Vec<FileFault>) {
     let rows = std::mem::take(&mut entry.rows);
@@ -28,8 +31,6 @@ pub fn lay(entry: &mut Entry, live: Option<&Tenant>, faults: &mut Vec<FileFault>
     rows.iter().take(MOST_ROWS + 1).for_each(|row| overlay.namespace(row));
     overlay.remark_on_the_rest();
 }
-
-const MOST_ROWS: usize = 100;
 
 struct Overlay<'a> {
     entry: &'a mut Entry,

@@ -51,7 +51,11 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
         let line = start.line() as usize + raw.bytes().take_while(|byte| *byte == b'\n').count();
         let is_blank = |c: char| c.is_whitespace() || ['\u{200b}', '\u{feff}'].contains(&c);
         let runs_on = raw.matches('"').count() % 2 == 1 && record.iter().any(|cell| cell.contains('\n'));
-        Some(Record { line, cells: record.iter().map(|cell| cell.trim_matches(is_blank).into()).collect(), runs_on })
+        Some(Record {
+            line,
+            cells: record.iter().map(|cell| cell.trim_matches(is_blank).replace('\u{a0}', " ")).collect(),
+            runs_on,
+        })
     })
     .filter(|record| record.cells.iter().any(|cell| !cell.is_empty()))
 }

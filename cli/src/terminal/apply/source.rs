@@ -135,7 +135,9 @@ fn bytes(path: &Path, most: usize) -> std::io::Result<Vec<u8>> {
 }
 
 fn documents(file: &Arc<str>, text: &str) -> Result<Vec<Entry>> {
-    let documents = document::yaml(text.as_bytes(), LARGEST)?;
+    // JSON is read as YAML, which knows where each field is, but its own parser says best what is wrong with it.
+    let as_json = || document::json(text.as_bytes()).err().filter(|_| extension(Path::new(&**file)) == "json");
+    let documents = document::yaml(text.as_bytes(), LARGEST).map_err(|problem| as_json().unwrap_or(problem))?;
     let count: usize = documents.iter().map(|document| document.as_array().map_or(1, Vec::len)).sum();
     ensure!(count <= MOST_TENANTS, "there are {count} tenants; the limit is {MOST_TENANTS}");
     let (mut entries, mut spots) = (Vec::new(), Spots::of_yaml(text).into_iter());

@@ -5,6 +5,7 @@ import json
 import os
 
 import schemathesis
+from schemathesis.generation.meta import CoverageScenario
 
 EXISTING: dict[str, str] = json.loads(os.environ["EXISTING"])
 calls = itertools.count()
@@ -16,8 +17,9 @@ def before_call(_context: schemathesis.HookContext, case: schemathesis.Case, **_
     if path.endswith("/export"):
         # Schemathesis fails on a stream of several YAML documents.
         case.query["folder"] = "true"
-    # A call that is meant to lack its token would get it back if its headers were touched.
-    if next(calls) % 4 == 0 or "Authorization" not in case.headers:
+    # A call that is meant to lack its token would get it back if it were changed.
+    scenario = getattr(case.meta and case.meta.phase.data, "scenario", None)
+    if next(calls) % 4 == 0 or scenario == CoverageScenario.MISSING_PARAMETER:
         return
     for name in case.path_parameters:
         key = path.split("/")[2] if name == "id" else name

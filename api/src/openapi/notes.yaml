@@ -121,7 +121,7 @@ components:
           namespaces: [{name: search-dev, env: dev, pool: general, quota: {cpu: "2", memory: 4Gi}}]
       properties:
         displayName: {description: "Any text, for people."}
-        costCenter: {description: Who pays for the tenant.}
+        costCenter: {description: Who pays for the tenant., examples: [cc-2048]}
         members: {description: Who has access to every namespace. Asking for a tenant doesn't make you a member.}
         namespaces: {description: Each with its own pool and quota.}
     NamespaceSpec:
@@ -152,6 +152,7 @@ components:
           via: portal
           plan:
             digest: *digest
+            complete: true
             changes:
               - action: update
                 cluster: local
@@ -170,6 +171,7 @@ components:
         approvalReasons: {description: Why it needs an approval. Empty if it needs none.}
         warnings: {description: What the requester should know. They don't hold it up.}
     Change: {description: What a plan does to one object.}
+    Stage: {description: One of the steps that every plan goes through.}
     Action: {description: What is done to the object.}
     Kind: {description: The object's kind.}
     VolumeClaim: {description: A PersistentVolumeClaim.}

@@ -81,6 +81,7 @@ fn flatten(schema: &mut Value, named: &Value) {
 fn inline_text(schema: &mut Value, named: &Value) {
     if let Some(mut text) = referent(schema).map(|name| named[name].clone()).filter(|text| text["type"] == "string") {
         schema["description"].as_str().into_iter().for_each(|more| describe(&mut text, more));
+        remove(schema, "examples").into_iter().for_each(|own| text["examples"] = own);
         *schema = text;
     }
     if let Some(mut text) = unless_null(schema).filter(|inner| inner["type"] == "string") {

@@ -17,7 +17,6 @@ use std::net::TcpListener;
 use actix_web::middleware::from_fn;
 use actix_web::{App, HttpServer, web};
 use intake::Intake;
-use tracing_actix_web::TracingLogger;
 use utoipa_actix_web::AppExt;
 use utoipa_swagger_ui::SwaggerUi;
 
@@ -71,7 +70,8 @@ pub async fn serve(
             .app_data(waiting.clone())
             .app_data(document.clone())
             .wrap(from_fn(auth::guard))
-            .wrap(TracingLogger::<monitoring::Requests>::new())
+            .wrap(from_fn(drain::deadline))
+            .wrap(from_fn(monitoring::observe))
     };
     let server = HttpServer::new(app)
         .tcp_nodelay(true)

@@ -7,11 +7,11 @@ use std::time::Instant;
 use actix_web::body::MessageBody;
 use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::error::ErrorInternalServerError;
-use actix_web::{App, HttpMessage, HttpResponse, HttpServer, web};
+use actix_web::middleware::Next;
+use actix_web::{App, HttpResponse, HttpServer, web};
 use telemetry::metrics::{self, Durations};
-use tracing::Span;
+use tracing::Instrument;
 use tracing::field::Empty;
-use tracing_actix_web::RootSpanBuilder;
 
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
@@ -19,50 +19,35 @@ const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OP
 static DURATIONS: LazyLock<Durations> =
     LazyLock::new(|| Durations::new("tenantry.request.duration", "Time to answer a request, with its `wait`"));
 
-/// Records no query, header or error text, since a caller may have put a secret in any of them.
-pub struct Requests;
-
-/// Both labels come from a fixed set, whatever was asked.
-struct Begun {
-    at: Instant,
-    method: &'static str,
-    route: String,
-}
-
-impl RootSpanBuilder for Requests {
-    fn on_request_start(request: &ServiceRequest) -> Span {
-        if PROBES.contains(&request.path()) {
-            return Span::none();
-        }
-        let method = METHODS.into_iter().find(|known| request.method() == known).unwrap_or("_OTHER");
-        let route = request.match_pattern().unwrap_or_else(|| "unknown".into());
-        let span = tracing::info_span!(
-            "request",
-            otel.name = format!("{method} {route}"),
-            otel.kind = "server",
-            otel.status_code = Empty,
-            http.request.method = method,
-            http.route = route,
-            http.response.status_code = Empty,
-            url.path = request.path(),
-            trace_id = Empty,
-        );
-        telemetry::continue_trace(&span, request.headers().get("traceparent").and_then(|value| value.to_str().ok()));
-        request.extensions_mut().insert(Begun { at: Instant::now(), method, route });
-        span
+/// Records no query, header or error text, since a caller may have put a secret in any of them. Each label comes from a
+/// fixed set, whatever was asked.
+pub async fn observe<B: MessageBody>(request: ServiceRequest, next: Next<B>) -> actix_web::Result<ServiceResponse<B>> {
+    if PROBES.contains(&request.path()) {
+        return next.call(request).await;
     }
+    let method = METHODS.into_iter().find(|known| request.method() == known).unwrap_or("_OTHER");
+    let (route, began) = (request.match_pattern().unwrap_or_else(|| "unknown".into()), Instant::now());
+    let span = tracing::info_span!(
+        "request",
+        otel.name = format!("{method} {route}"),
+        otel.kind = "server",
+        otel.status_code = Empty,
+        http.request.method = method,
+        http.route = route,
+        http.response.status_code = Empty,
+        url.path = request.path(),
+        trace_id = Empty,
+    );
+    telemetry::continue_trace(&span, request.headers().get("traceparent").and_then(|value| value.to_str().ok()));
+    let outcome = next.call(request).instrument(span.clone()).await;
 
-    fn on_request_end<B: MessageBody>(span: Span, outcome: &actix_web::Result<ServiceResponse<B>>) {
-        let Ok(response) = outcome else { return };
-        let Some(Begun { at, method, route }) = response.request().extensions_mut().remove() else { return };
-        let (status, seconds) = (response.status(), at.elapsed().as_secs_f64());
-        span.record("http.response.status_code", i64::from(status.as_u16()));
-        if status.is_server_error() {
-            span.record("otel.status_code", "ERROR");
-        }
-        span.in_scope(|| tracing::debug!(seconds, "answered"));
-        DURATIONS.record(seconds, &[("method", method), ("route", &route), ("status", status.as_str())]);
-    }
+    let status = outcome.as_ref().map_or_else(|error| error.as_response_error().status_code(), ServiceResponse::status);
+    let seconds = began.elapsed().as_secs_f64();
+    span.record("http.response.status_code", i64::from(status.as_u16()));
+    span.record("otel.status_code", status.is_server_error().then_some("ERROR"));
+    span.in_scope(|| tracing::debug!(seconds, "answered"));
+    DURATIONS.record(seconds, &[("method", method), ("route", &route), ("status", status.as_str())]);
+    outcome
 }
 
 /// Serves this process's `/metrics`, and `/healthz` for its probes, until it is dropped.

@@ -31,7 +31,7 @@ fn settings() -> Value {
 
 pub const TOKEN: &str = "vendor-token-0123456789";
 
-async fn sandbox() -> &'static Shared {
+pub async fn sandbox() -> &'static Shared {
     static SHARED: OnceCell<Shared> = OnceCell::const_new();
     let start = async || {
         let shared = Shared::start("opentofu", json!({})).await;

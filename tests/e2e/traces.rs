@@ -97,6 +97,20 @@ async fn one_trace_leads_from_the_request_through_the_queue_to_each_kubernetes_c
 }
 
 #[tokio::test]
+async fn the_trace_leads_on_to_tofu() {
+    let Some(mut app) = crate::tofu::app(json!({})).await else { return };
+    let collector = Collector::start(&mut app);
+    app.reconfigure(json!({})).await;
+    let asked =
+        app.admin.with_header("traceparent", PARENT).create(&spec("a", 1).with(json!({"engine": "opentofu"}))).await;
+    crate::tofu::outcome(&app, asked).await.succeeded();
+    for command in ["tofu plan", "tofu apply"] {
+        eventually(["operation", "intake", "POST /v1/tenants"], async || collector.ancestry(|name| name == command))
+            .await;
+    }
+}
+
+#[tokio::test]
 async fn a_collector_that_never_answers_holds_nothing_up() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let mut app = App::prepare(shared().await).await;
@@ -124,7 +138,17 @@ async fn tokens_and_secrets_reach_no_log_trace_event_or_error() {
     let url =
         reqwest::Url::parse(&format!("{}&sslpassword=key-secret", app.config["database"]["url"].as_str().unwrap()))
             .unwrap();
-    let app = app.launch(json!({"database": {"url": url.as_str()}})).await;
+    let (_port, down) = refusing();
+    std::fs::write(app.dir.join("desk.token"), "desk-secret").unwrap();
+    let config = json!({
+        "database": {"url": url.as_str()},
+        "integrations": {"desk": ticket_system(&down).with(json!({"tokenFile": "desk.token"}))},
+    });
+    let app = app.launch(config).await;
+    let webhook = app.admin.post("/v1/webhooks", &json!({"url": format!("{down}/hook-secret")})).await.is(201);
+    let key = std::fs::read_to_string(app.dir.join("secrets.key")).unwrap();
+    let desk = app.bearer(&key).with_header("traceparent", PARENT);
+    desk.post("/v1/integrations/desk/events", &json!({"issue": {"id": "10001"}})).await.is(200);
 
     let token = app.token("lead", "requester", &[]);
     let stranger = app.shared.issuer.sign(&json!({"iss": "other", "sub": "lead"})).unwrap();
@@ -141,14 +165,19 @@ async fn tokens_and_secrets_reach_no_log_trace_event_or_error() {
     told.push(refused.all.as_str().into());
     refused.ends(1, &["password authentication failed"]);
 
+    let log = |process| std::fs::read_to_string(app.dir.join(format!("{process}.log"))).unwrap();
     eventually(false, async || collector.ancestry(|name| name == "operation").is_empty()).await;
-    eventually(true, async || collector.text().contains("GET /v1/events")).await;
+    let to_the_ticket = ["ticket", "POST /v1/integrations/{name}/events"];
+    eventually(to_the_ticket, async || collector.ancestry(|name| name == "ticket system")).await;
+    eventually(true, async || collector.text().contains("GET /v1/events") && log("worker").contains("attempted")).await;
     let kubeconfig = domain::document::one_yaml(&std::fs::read(app.dir.join("../worker.kubeconfig")).unwrap()).unwrap();
     let worker = kubeconfig["users"][0]["user"]["token"].as_str().unwrap();
     let signatures = [&token, &stranger, worker].map(|token| token.rsplit('.').next().unwrap());
-    let log = |process| std::fs::read_to_string(app.dir.join(format!("{process}.log"))).unwrap();
     let everything = [log("api"), log("worker"), log("migrate"), collector.text(), json!(told).to_string()].join("\n");
-    for secret in signatures.into_iter().chain([url.password().unwrap(), "key-secret", "collector-secret"]) {
+    let made = [url.password().unwrap(), &key, webhook["secret"].as_str().unwrap()];
+    for secret in
+        signatures.into_iter().chain(made).chain(["key-secret", "collector-secret", "desk-secret", "hook-secret"])
+    {
         assert_eq!(everything.lines().find(|line| line.contains(secret)), None);
     }
 }

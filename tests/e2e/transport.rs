@@ -135,11 +135,13 @@ async fn the_issuer_and_the_cluster_are_reached_through_a_proxy_and_a_private_au
     app.bearer(&token).get("/v1/me").await.refused(503, "unavailable");
     assert!(json!(app.log("api")).mentions("UnknownIssuer"));
 
-    app.env[1].1 = ours.file.display().to_string();
+    // As the chart has it: a folder of links, beside the system's own.
+    std::fs::create_dir(app.dir.join("authorities")).unwrap();
+    std::os::unix::fs::symlink(&ours.file, app.dir.join("authorities/ours.pem")).unwrap();
+    app.env[1] = ("SSL_CERT_DIR", format!("/etc/ssl/certs:{}/authorities", app.dir.display()));
     app.reconfigure(json!({})).await;
     app.bearer(&token).create(&spec("a", 1)).await.succeeded();
-    let kubeconfig = domain::document::one_yaml(&std::fs::read(app.shared.sandbox.kubeconfig()).unwrap()).unwrap();
-    for url in [&issuer, kubeconfig["clusters"][0]["cluster"]["server"].as_str().unwrap()] {
+    for url in [&issuer, cluster_of(&app)["server"].as_str().unwrap()] {
         assert!(proxy.text().contains(&url.replace("https://", "CONNECT ")), "{url}: {}", proxy.text());
     }
     assert!(!json!([app.log("api"), app.log("worker")]).mentions("hunter2"));

@@ -18,6 +18,11 @@ const OPEN: Gauge = Gauge("tenantry.operations.open", "", "Operations that haven
 const OLDEST: Gauge = Gauge("tenantry.operations.oldest", "s", "Age of the oldest operation that hasn't ended");
 const TENANTS: Gauge = Gauge("tenantry.tenants", "", "Tenants");
 const DRIFTED: Gauge = Gauge("tenantry.tenants.drifted", "", "Tenants with drift");
+const DELIVERIES: Gauge = Gauge("tenantry.deliveries.pending", "", "Webhook deliveries that haven't arrived");
+const LAG: Gauge = Gauge("tenantry.deliveries.lag", "s", "How overdue the next attempt at a delivery is");
+const GIVEN_UP: Gauge =
+    Gauge("tenantry.deliveries.given_up", "", "Deliveries whose last retry failed in the past hour");
+const TICKETS: Gauge = Gauge("tenantry.tickets.pending", "", "Tickets that are to be read or written to");
 const OBSERVED: Gauge =
     Gauge("tenantry.cluster.observation_age", "s", "Age of what is known of a cluster and its pools");
 const UNFENCED: Gauge = Gauge("tenantry.cluster.missing_policies", "", "Admission policies that a cluster lacks");
@@ -36,6 +41,7 @@ pub async fn measure(worker: Arc<Worker>) {
         let read = async {
             endings.count(store).await?;
             read_work(store, &mut readings).await?;
+            read_outgoing(&worker, &mut readings).await?;
             read_clusters(&worker, started, &mut readings).await
         };
         let result = tokio::time::timeout(2 * EVERY, read).await;
@@ -56,6 +62,20 @@ async fn read_work(store: &Store, readings: &mut Readings) -> store::Result<()> 
     let tenants = store.count_tenants().await?;
     readings.add(TENANTS, tenants.all as f64, &[]);
     readings.add(DRIFTED, tenants.drifted as f64, &[]);
+    Ok(())
+}
+
+async fn read_outgoing(Worker { intake, .. }: &Worker, readings: &mut Readings) -> store::Result<()> {
+    let deliveries = intake.store.count_deliveries().await?;
+    readings.add(DELIVERIES, deliveries.new as f64, &[("state", "new")]);
+    readings.add(DELIVERIES, deliveries.retrying as f64, &[("state", "retrying")]);
+    readings.add(LAG, deliveries.lag_seconds, &[]);
+    readings.add(GIVEN_UP, deliveries.given_up as f64, &[]);
+    for tickets in intake.store.count_tickets(intake.config.integrations.keys()).await? {
+        for (state, count) in [("new", tickets.new), ("retrying", tickets.retrying)] {
+            readings.add(TICKETS, count as f64, &[("integration", &tickets.integration), ("state", state)]);
+        }
+    }
     Ok(())
 }
 

@@ -1,8 +1,10 @@
 //! `tenantry config check`: all of a configuration's faults, each under its key.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use cluster::Credentials;
-use domain::config::Config;
+use domain::config::{self, Config};
 use domain::{Faults, pointer};
 
 use super::{ConfigFile, in_file, read};
@@ -43,7 +45,6 @@ fn addresses(config: &Config, faults: &mut Faults) {
     }
 }
 
-/// Each is read by the code that reads it at start.
 async fn files(config: &Config, faults: &mut Faults) {
     let mut note = |at: String, error: Option<String>| error.into_iter().for_each(|error| faults.add(&at, error));
     for (index, issuer) in config.auth.issuers.iter().enumerate() {
@@ -56,6 +57,26 @@ async fn files(config: &Config, faults: &mut Faults) {
     for (index, policy) in config.policies.iter().enumerate() {
         note(format!("/policies/{index}"), failure(intake::check_policy(policy)));
     }
+    if !config.webhooks.key_files.is_empty() {
+        note("/webhooks/keyFiles".into(), failure(integrations::webhooks::Keys::read(&config.webhooks)));
+    }
+    if let Some(settings) = &config.opentofu {
+        note("/opentofu".into(), opentofu::OpenTofu::new(settings, &config.database).fault().await);
+    }
+    for (name, addon) in &config.addons {
+        let config::Credentials { variables, env, files } = &addon.credentials;
+        for (group, all) in [("variables", variables), ("env", env), ("files", files)] {
+            let at = format!("{}/credentials/{group}", pointer("/addons", name));
+            for (name, credential) in all {
+                note(pointer(&at, name) + "/file", credential.file.as_deref().and_then(unreadable));
+            }
+        }
+    }
+    for (name, integration) in &config.integrations {
+        let at = pointer("/integrations", name);
+        note(format!("{at}/tokenFile"), unreadable(&integration.token_file));
+        note(format!("{at}/webhookSecretFile"), integration.webhook_secret_file.as_deref().and_then(unreadable));
+    }
     for (name, cluster) in &config.clusters {
         let management = cluster.cluster_api.iter().map(|found| ("/clusterApi", &found.kubeconfig, &found.context));
         for (part, kubeconfig, context) in management.chain([("", &cluster.kubeconfig, &cluster.context)]) {
@@ -64,6 +85,10 @@ async fn files(config: &Config, faults: &mut Faults) {
             note(at, failure(Credentials::load(Some(file), context.as_deref()).await));
         }
     }
+}
+
+fn unreadable(file: &Path) -> Option<String> {
+    std::fs::read(file).err().map(|error| format!("{} can't be read: {error}", file.display()))
 }
 
 fn failure<T>(result: Result<T, impl ToString>) -> Option<String> {

@@ -1,9 +1,9 @@
 //! Figures for the metrics. Each comes from an index or a small table, so none grows with the history.
 
-use domain::State;
+use domain::{IntegrationName, State};
 use sqlx::types::Json;
 
-use crate::{Result, Store};
+use crate::{Result, Store, texts};
 
 /// The operations that haven't ended and stand alike.
 pub struct Open {
@@ -17,6 +17,24 @@ pub struct Open {
 pub struct Tenants {
     pub all: i64,
     pub drifted: i64,
+}
+
+/// The webhooks' deliveries, for the subscriptions that are on.
+pub struct Deliveries {
+    /// Those that haven't failed yet.
+    pub new: i64,
+    pub retrying: i64,
+    /// How long the most overdue one has waited for its attempt.
+    pub lag_seconds: f64,
+    /// In the last hour, after their last retry.
+    pub given_up: i64,
+}
+
+/// One integration's tickets that are to be read or written to.
+pub struct Tickets {
+    pub integration: String,
+    pub new: i64,
+    pub retrying: i64,
 }
 
 /// An operation that has ended.
@@ -61,6 +79,30 @@ impl Store {
         Ok(counts.fetch_one(&self.pool).await?)
     }
 
+    pub async fn count_deliveries(&self) -> Result<Deliveries> {
+        let counts = sqlx::query_as!(
+            Deliveries,
+            r#"SELECT count(*) FILTER (WHERE failures = 0) AS "new!", count(*) FILTER (WHERE failures > 0) AS "retrying!",
+                greatest(extract(epoch FROM now() - min(due_at)), 0)::float8 AS "lag_seconds!",
+                (SELECT count(*) FROM deliveries WHERE state = 'failed' AND due_at > now() - interval '1 hour') AS "given_up!"
+            FROM deliveries JOIN webhooks w ON w.id = webhook_id WHERE enabled AND state = 'pending'"#
+        );
+        Ok(counts.fetch_one(&self.pool).await?)
+    }
+
+    pub async fn count_tickets(&self, integrations: impl Iterator<Item = &IntegrationName>) -> Result<Vec<Tickets>> {
+        let counts = sqlx::query_as!(
+            Tickets,
+            r#"SELECT integration AS "integration!", count(*) FILTER (WHERE failures = 0) AS "new!",
+                count(*) FILTER (WHERE failures > 0) AS "retrying!"
+            FROM unnest($1::text[]) AS integration
+            LEFT JOIN (SELECT integration, failures FROM tickets WHERE due OR lease IS NOT NULL) open USING (integration)
+            GROUP BY integration"#,
+            &texts(integrations)
+        );
+        Ok(counts.fetch_all(&self.pool).await?)
+    }
+
     /// What has ended since the mark, and the mark to go on from. Without a mark, nothing has.
     pub async fn endings(&self, since: Option<Mark>) -> Result<(Vec<Ending>, Mark)> {
         let row = sqlx::query!(
@@ -73,7 +115,7 @@ impl Store {
                 WHERE txid >= $1 AND txid < mark
                     AND type IN ('operation.succeeded', 'operation.failed', 'operation.rejected', 'operation.cancelled')
             ) AS "endings!: Json<Vec<Ending>>"
-            FROM (SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS mark) settled"#,
+            FROM (SELECT shifted(pg_snapshot_xmin(pg_current_snapshot())) AS mark) settled"#,
             since.map(|mark| mark.0)
         );
         let row = row.fetch_one(&self.pool).await?;

@@ -21,7 +21,10 @@ fn attributes(labels: &Labels) -> Vec<KeyValue> {
 }
 
 pub(crate) fn for_scraping() -> Result<PrometheusExporter, OTelSdkError> {
-    opentelemetry_prometheus::exporter().scope_info_enabled(false).build()
+    opentelemetry_prometheus::exporter()
+        .with_registry(prometheus::default_registry().clone())
+        .scope_info_enabled(false)
+        .build()
 }
 
 /// This process's metrics, in Prometheus' [`TEXT_FORMAT`].

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
+use tokio::net::TcpSocket;
 use tokio::process::{Child, Command};
 
 use crate::support::*;
@@ -16,7 +17,7 @@ impl Process {
     pub fn start(app: &App, command: &mut Command) -> Self {
         let log = app.dir.join(format!("{}.log", uuid::Uuid::new_v4()));
         let file = std::fs::File::create(&log).unwrap();
-        command.current_dir(&app.dir).stdout(file.try_clone().unwrap()).stderr(file).kill_on_drop(true);
+        command.current_dir(&app.dir).stdout(file.try_clone().unwrap()).stderr(file);
         Self { child: command.spawn().unwrap(), log }
     }
 
@@ -33,6 +34,15 @@ impl Process {
         };
         eventually(None, async || find().err()).await;
         find().unwrap()
+    }
+}
+
+impl Drop for Process {
+    /// Not SIGKILL, which buildah couldn't pass on to its container.
+    fn drop(&mut self) {
+        if self.child.id().is_some() {
+            signal(&self.child, rustix::process::Signal::TERM);
+        }
     }
 }
 
@@ -53,6 +63,14 @@ pub async fn run(command: &mut Command) -> Output {
 /// For programs that can't be told to pick a port by themselves.
 pub fn free_port() -> u16 {
     std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// A URL that refuses every call for as long as the socket is kept, since that is bound but doesn't listen.
+pub fn refusing() -> (TcpSocket, String) {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    (socket, url)
 }
 
 /// A client that trusts no certificate, and uses no proxy.

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+from typing import Any
 
 import schemathesis
 from schemathesis.generation.meta import CoverageScenario
@@ -12,7 +13,7 @@ calls = itertools.count()
 
 
 @schemathesis.hook
-def before_call(_context: schemathesis.HookContext, case: schemathesis.Case, **_: object) -> None:
+def before_call(_context: schemathesis.HookContext, case: schemathesis.Case[Any], **_: object) -> None:
     path = case.operation.path
     if path.endswith("/export"):
         # Schemathesis fails on a stream of several YAML documents.
@@ -31,7 +32,7 @@ def before_call(_context: schemathesis.HookContext, case: schemathesis.Case, **_
         ground(case.body, case.path_parameters.get("tenant"))
 
 
-def ground(body: dict[str, object], tenant: object) -> None:
+def ground(body: dict[str, Any], tenant: object) -> None:
     if "digest" in body:
         body["digest"] = EXISTING["digest"]
     if "env" in body:

@@ -16,6 +16,7 @@ const EXPECTED: &str = "
     listPools              403 200 200 200 200 200 200 200
     listBlueprints         403 200 200 200 200 200 200 200
     listStorageProfiles    403 200 200 200 200 200 200 200
+    listAddons             403 200 200 200 200 200 200 200
     getWhatIf              403 200 200 200 200 200 200 200
     listSizing             403 200 200 200 200 200 200 200
     listUsage              403 200 200 200 200 200 200 200
@@ -29,6 +30,8 @@ const EXPECTED: &str = "
     listRevisions          403 404 200 200 404 200 200 200
     getDrift               403 404 200 200 404 200 200 200
     getOperation           403 404 200 200 404 200 200 200
+    listRuns               403 404 200 200 404 200 200 200
+    exportTenant           403 404 200 200 404 200 200 200
     createTenant           403 200 200 200 403 403 403 200
     putTenant              403 404 403 200 403 403 403 200
     patchTenant            403 404 403 200 403 403 403 200
@@ -47,6 +50,15 @@ const EXPECTED: &str = "
     rejectOperation        403 404 403 403 404 403 202 202
     cancelOperation        403 404 403 202 403 403 403 202
     retryOperation         403 404 403 200 404 403 403 200
+    listWebhooks           403 403 403 403 403 200 403 200
+    createWebhook          403 403 403 403 403 403 403 201
+    getWebhook             403 403 403 403 403 200 403 200
+    changeWebhook          403 403 403 403 403 403 403 200
+    deleteWebhook          403 403 403 403 403 403 403 204
+    rotateWebhookSecret    403 403 403 403 403 403 403 200
+    listDeliveries         403 403 403 403 403 200 403 200
+    replayDeliveries       403 403 403 403 403 403 403 202
+    deliverTicketEvent     401 401 401 401 401 401 401 401
 ";
 
 fn tenant() -> Value {
@@ -55,11 +67,17 @@ fn tenant() -> Value {
     spec("secret", 1).with(json!({"deletionProtection": false, "members": members, "namespaces": [namespace("secret", 1), namespace("more", 1)]}))
 }
 
+/// It is for an event that doesn't occur here, so nothing is sent.
+fn subscription() -> Value {
+    json!({"url": "http://127.0.0.1:9/hook", "events": ["pool.overbooked"]})
+}
+
 fn body(endpoint: &str, operation: &Value) -> Value {
     match endpoint {
         "createTenant" => spec("new", 1),
         "putTenant" => tenant(),
-        "patchTenant" | "patchNamespace" => json!({}),
+        "patchTenant" | "patchNamespace" | "changeWebhook" | "rotateWebhookSecret" | "replayDeliveries" => json!({}),
+        "createWebhook" => subscription(),
         "addNamespace" => namespace("new", 1),
         "putMember" => json!({"role": "editor"}),
         "rollbackTenant" => json!({"revision": 1}),
@@ -97,8 +115,13 @@ async fn every_endpoint_answers_each_caller_as_their_rights_say() {
             let is_dry = endpoint["parameters"].each("/name").mentions("dryRun");
             let mut statuses = Vec::new();
             for caller in [&app.bearer("")].into_iter().chain(&callers) {
-                let operation =
-                    if template.contains("{id}") { fresh_operation(&app, name).await } else { json!({"id": ""}) };
+                let operation = if template.starts_with("/v1/webhooks/") {
+                    app.admin.post("/v1/webhooks", &subscription()).await.is(201)
+                } else if template.contains("{id}") {
+                    fresh_operation(&app, name).await
+                } else {
+                    json!({"id": ""})
+                };
                 let fill = [
                     ("{tenant}", "$-secret"),
                     ("{namespace}", "$-more"),

@@ -135,14 +135,17 @@ async fn what_a_change_of_values_destroys_needs_an_approval_of_the_complete_plan
     assert_eq!(resources(&approve(&app, removal).await), ["delete terraform_data.data", "delete terraform_data.gate"]);
     assert!(!app.cluster.has("$-a:secrets/extra").await && tofu::state_count(&app).await == 0);
 
-    // A Secret of the tenant's own is never written over.
+    // A Secret is never written over if it is the team's own, or from before the namespace was adopted again.
     app.cluster.create("$-a:secrets", &json!({"metadata": {"name": "extra"}, "stringData": {"note": "theirs"}})).await;
-    let blocked =
-        outcome(&app, app.lead.put("/v1/tenants/$-a", &unprotected(sent(json!({})))).await).await.state("failed");
-    assert!(
-        blocked["error"].mentions("isn't Tenantry's") && output(&app, "$-a", "note").await == "theirs",
-        "{blocked:#}"
-    );
+    for labels in [json!({}), json!({domain::labels::TENANT_ID: uuid::Uuid::new_v4()})] {
+        app.cluster.patch("$-a:secrets/extra", json!({"metadata": {"labels": labels}})).await;
+        let blocked =
+            outcome(&app, app.lead.put("/v1/tenants/$-a", &unprotected(sent(json!({})))).await).await.state("failed");
+        assert!(
+            blocked["error"].mentions("isn't Tenantry's") && output(&app, "$-a", "note").await == "theirs",
+            "{blocked:#}"
+        );
+    }
     assert!(tofu::is_empty(&app.dir.join("runs")));
 }
 

@@ -51,10 +51,10 @@ async fn kubectl_finds_no_difference_from_the_yaml_or_from_what_kustomize_builds
     std::fs::write(app.dir.join("built.yaml"), built).unwrap();
     let kubectl = app.shared.sandbox.kubectl();
     for files in ["built.yaml", "plain"] {
-        assert_eq!(run(&app, &kubectl, &format!("diff -f {files}")).await, (0, String::new()));
+        assert_eq!(run(&app, kubectl, &format!("diff -f {files}")).await, (0, String::new()));
     }
     app.cluster.edit_quota("$-b", json!({"pods": "11"})).await;
-    assert_eq!(run(&app, &kubectl, "diff -f built.yaml").await.0, 1);
+    assert_eq!(run(&app, kubectl, "diff -f built.yaml").await.0, 1);
 
     let printed = export("$-b").await.ends(0, &[]);
     assert_eq!(app.lead.read("/v1/tenants/$-b/export?format=yaml").await, printed);

@@ -9,7 +9,8 @@ tenantry-worker-secrets:
     - {name: secret, expression: "oldObject == null ? object : oldObject"}
     - {name: tenant, expression: "variables.secret.metadata.?labels[?'tenantry.dev/tenant-id'].orValue('')"}
   validations:
+    # A release takes the label off the namespace before it takes it off the Secret.
     - expression: >-
         variables.tenant != '' && variables.secret.type == 'Opaque'
-        && (oldObject != null || variables.tenant == namespaceObject.metadata.?labels[?'tenantry.dev/tenant-id'].orValue(''))
-      message: A Secret of this name isn't Tenantry's. Delete it, or give the add-on another name.
+        && variables.tenant == namespaceObject.metadata.?labels[?'tenantry.dev/tenant-id'].orValue(oldObject == null ? '' : variables.tenant)
+      message: A Secret of this name isn't Tenantry's, or is an earlier tenant's. Delete it, or give the add-on another name.

@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 pub(crate) const RBAC: &str = "rbac.authorization.k8s.io";
 pub(crate) const ADMISSION: &str = "admissionregistration.k8s.io";
 pub(crate) const OPERATIONS: &str = "tenantry-operations";
-/// The names of the validating policies, and of their bindings.
-pub const POLICIES: [&str; 8] = [
+const POLICIES: [&str; 8] = [
     "tenantry-access",
     "tenantry-ingress",
     "tenantry-pool",
@@ -47,6 +46,11 @@ impl Pins {
                 .into()),
         }
     }
+}
+
+/// The names of the validating policies that this configuration calls for, and of their bindings.
+pub fn policies(config: &Config) -> impl Iterator<Item = &'static str> + use<> {
+    POLICIES.into_iter().chain(crate::grants::writes_secrets(config).then_some("tenantry-worker-secrets"))
 }
 
 pub(crate) fn read(text: &str) -> Result<Vec<Value>, Problem> {

@@ -92,24 +92,26 @@ impl OpenTofu {
         let mut is_there = self.is_there.lock().await;
         if !*is_there {
             if let Some(installer) = &self.settings.installer {
-                succeed(&mut Command::new(installer), "`opentofu.installer` failed").await?;
+                self.succeed(&mut Command::new(installer), "`opentofu.installer` failed").await?;
             }
             let mut version = Command::new(self.program());
-            succeed(version.arg("version"), "the worker can't run `tofu`; install it, or set `opentofu.program`")
+            self.succeed(version.arg("version"), "the worker can't run `tofu`; install it, or set `opentofu.program`")
                 .await?;
             *is_there = true;
         }
         Ok(())
     }
-}
 
-async fn succeed(command: &mut Command, otherwise: &str) -> Result<()> {
-    let cause = match command.stdin(std::process::Stdio::null()).output().await {
-        Ok(output) if output.status.success() => return Ok(()),
-        Ok(output) => String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default().to_owned(),
-        Err(error) => error.to_string(),
-    };
-    Err(Error::Missing(format!("{otherwise} ({cause})")))
+    async fn succeed(&self, command: &mut Command, otherwise: &str) -> Result<()> {
+        let output = command.stdin(std::process::Stdio::null()).kill_on_drop(true).output();
+        let cause = match tokio::time::timeout(self.settings.timeout.0, output).await {
+            Ok(Ok(output)) if output.status.success() => return Ok(()),
+            Ok(Ok(output)) => String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default().to_owned(),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "it took longer than `opentofu.timeout`".into(),
+        };
+        Err(Error::Missing(format!("{otherwise} ({cause})")))
+    }
 }
 
 /// `tofu` runs in a folder of its own, so it is given no relative path.

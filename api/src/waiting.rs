@@ -14,7 +14,7 @@ use crate::problem::{Answer, refusal};
 
 const LONGEST: u64 = 60;
 /// An announcement can be lost, so the operation is read again this often anyway.
-const RECHECK: Duration = Duration::from_secs(1);
+const RECHECK: Duration = Duration::from_secs(4);
 
 pub struct Waiting {
     intake: Intake,
@@ -39,7 +39,7 @@ impl Waiting {
                 if let Err(error) = listening.await {
                     tracing::warn!(%error, "listening for operations failed, and starts anew");
                 }
-                sleep(RECHECK).await;
+                sleep(Duration::from_secs(1)).await;
             }
         });
         Self { intake, announcements, drain }
@@ -67,7 +67,10 @@ impl Wait<'_> {
     pub async fn on(&mut self, caller: &Caller, mut operation: Operation) -> Operation {
         while operation.is_with_workers() && Instant::now() < self.deadline && !self.drain.is_due() {
             let announced = async { while self.announcements.recv().await.is_ok_and(|id| id != operation.id) {} };
-            let _ = timeout_at(self.deadline.min(Instant::now() + RECHECK), announced).await;
+            tokio::select! {
+                _ = timeout_at(self.deadline.min(Instant::now() + RECHECK), announced) => {}
+                () = self.drain.clone().due() => {}
+            }
             // The request has been accepted, so a failure to look again mustn't turn the answer into an error.
             operation = self.intake.visible(caller, operation.id).await.unwrap_or(operation);
         }

@@ -104,6 +104,11 @@ impl App {
         (self.admin, self.approver) =
             (self.caller("admin", "platform-admin", &[]), self.caller("approver", "approver", &[]));
         self.lead = self.caller("lead", "requester", &[]);
+        self.seen_since(since).await;
+    }
+
+    /// Waits until all that is known of the clusters is newer than this.
+    pub async fn seen_since(&self, since: domain::Timestamp) {
         let is_fresh =
             |time: &Value| time.as_str().is_some_and(|time| time.parse::<domain::Timestamp>().unwrap() > since);
         eventually(true, async || {

@@ -32,17 +32,16 @@ pub async fn serve<Run: Future<Output = ()> + Send + 'static>(
     run: impl Fn(Arc<Worker>, Uuid) -> Run + Clone + Send + Sync + 'static,
 ) {
     let (store, places) = (&worker.intake.store, worker.intake.config.worker.concurrency);
-    // apalis misses some wake-ups; the poll bounds what that costs.
-    let (poll, overtime) = match queue {
-        Queue::Operations => (Duration::from_millis(50), places * OVERTIME),
-        Queue::Deliveries => (Duration::from_millis(500), Semaphore::MAX_PERMITS),
+    let overtime = match queue {
+        Queue::Operations => places * OVERTIME,
+        Queue::Deliveries => Semaphore::MAX_PERMITS,
     };
     let runs = Arc::new(Runs { running: RwLock::new(()), overtime: Semaphore::new(overtime) });
     while !stop.is_cancelled() {
         let (name, runner, runs, run) =
             (format!("worker-{}", Uuid::new_v4()), worker.clone(), runs.clone(), run.clone());
         let consumer = WorkerBuilder::new(name.clone())
-            .backend(store.queue(queue).with_pubsub().poll_with_interval(poll))
+            .backend(store.queue(queue))
             .concurrency(places)
             .build(move |id: Uuid| runs.clone().start(run(runner.clone(), id)));
         let stopped = stop.clone();

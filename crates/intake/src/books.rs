@@ -115,6 +115,6 @@ impl Intake {
             let reasons = policies.judge(submission, &ledger.books, &growth, &granted)?;
             submission.record.operation.plan.approval_reasons.extend(reasons);
         }
-        Ok(tx.close_books(&ledger).await?)
+        if submission.terms.dry_run { Ok(()) } else { Ok(tx.close_books(&ledger).await?) }
     }
 }

@@ -18,7 +18,7 @@ pub enum Format<'a> {
 impl Intake {
     /// An export is of one cluster, since the tools that read it talk to one.
     pub async fn export(&self, tenant: &Tenant, cluster: Option<&ClusterName>, format: Format<'_>) -> Result<Files> {
-        let (name, mut objects) = (&tenant.name, self.store.delivered(tenant).await?);
+        let (name, mut objects) = (&tenant.name, self.store.delivered(tenant, None).await?);
         let clusters: BTreeSet<_> = objects.keys().map(|key| key.cluster.clone()).collect();
         let listed = clusters.iter().map(|cluster| &**cluster).collect::<Vec<_>>().join(", ");
         let cluster = match (cluster, clusters.first()) {

@@ -7,8 +7,9 @@ impl Intake {
     pub async fn status(&self, caller: &Caller, name: &TenantName) -> Result<Tenant> {
         let found = self.store.tenant(caller.scope(), name).await?;
         let mut tenant = found.ok_or_else(|| Problem::not_found("tenant", name))?;
-        let (delivered, observations) = (self.store.delivered(&tenant).await?, self.store.observations().await?);
-        let namespaces: Vec<_> = delivered.iter().filter(|(key, _)| key.kind == Kind::Namespace).collect();
+        let delivered = self.store.delivered(&tenant, Some(Kind::Namespace)).await?;
+        let observations = self.store.observations().await?;
+        let namespaces: Vec<_> = delivered.iter().collect();
         for together in namespaces.chunk_by(|(one, _), (other, _)| one.cluster == other.cluster) {
             let cluster = &together[0].0.cluster;
             let configured = self.config.clusters.get(cluster).and_then(|cluster| cluster.api_server.clone());

@@ -20,6 +20,7 @@ pub struct ControlPlane {
     /// In the order of stopping: each before those that it depends on.
     pub processes: [Process; 4],
     api_command: Mutex<Command>,
+    controllers_command: Mutex<Command>,
     _ports: [Port; 3],
 }
 
@@ -42,8 +43,8 @@ impl ControlPlane {
             ready = api.ready(|| probes::serves(&client)) => ready?,
             failure = etcd.failure() => return Err(failure),
         }
-        let controllers =
-            spawn("kube-controller-manager", controllers(&programs.controllers, &home, &certificates, &config))?;
+        let mut controllers_command = controllers(&programs.controllers, &home, &certificates, &config);
+        let controllers = folder.spawn("kube-controller-manager", &mut controllers_command, Signals::USUAL)?;
         let scheduler = spawn("kube-scheduler", api_client(&programs.scheduler, &config))?;
 
         pod_deletion::make_immediate(&client).await?;
@@ -58,6 +59,7 @@ impl ControlPlane {
         Ok(ControlPlane {
             processes: [scheduler, controllers, api, etcd],
             api_command: api_command.into(),
+            controllers_command: controllers_command.into(),
             _ports: [api_port, etcd_port, peer_port],
         })
     }
@@ -66,6 +68,12 @@ impl ControlPlane {
         let [_, _, api, _] = &self.processes;
         api.restart(Signal::KILL, &mut *self.api_command.lock().await)?;
         api.ready(|| probes::serves(client)).await
+    }
+
+    pub async fn slow_controllers(&self, client: &Client) -> Result<()> {
+        let ([_, controllers, ..], mut command) = (&self.processes, self.controllers_command.lock().await);
+        controllers.restart(Signal::TERM, command.args(["--kube-api-qps=20", "--kube-api-burst=30"]))?;
+        controllers.ready(|| probes::reconciles(client)).await
     }
 }
 

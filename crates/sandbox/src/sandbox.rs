@@ -74,8 +74,16 @@ impl Sandbox {
 
     /// Kills the API server, and returns when a new one is ready.
     pub async fn crash_api_server(&self) -> Result<()> {
-        let plane = self.control_plane.as_ref().context("the cluster isn't the sandbox's own")?;
-        plane.crash_api_server(&self.client().await?).await
+        self.own_cluster()?.crash_api_server(&self.client().await?).await
+    }
+
+    /// Starts the controller manager again, with the rate limit that it has by default.
+    pub async fn slow_controllers(&self) -> Result<()> {
+        self.own_cluster()?.slow_controllers(&self.client().await?).await
+    }
+
+    fn own_cluster(&self) -> Result<&ControlPlane> {
+        self.control_plane.as_ref().context("the cluster isn't the sandbox's own")
     }
 
     /// Creates the database if it is missing, and returns a superuser's URL for it.

@@ -14,11 +14,13 @@ static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
 const CONNECT: Duration = Duration::from_secs(10);
 pub(crate) const PING: Duration = Duration::from_secs(2);
+/// A connection that has answered this lately is used without a ping.
+const LATELY: Duration = Duration::from_secs(1);
 /// A little longer than the server gives a statement.
 const ANSWER: Duration = Duration::from_secs(35);
 
 /// A process that freezes in a transaction must not keep its locks. Compiling a query costs more than any of these.
-const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '10s'; SET statement_timeout = '30s'; \
+pub(crate) const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '10s'; SET statement_timeout = '30s'; \
     SET jit = off; SET client_min_messages = warning";
 const MIGRATING: &str = "SET statement_timeout = 0; SET client_min_messages = warning";
 
@@ -44,17 +46,23 @@ async fn answers(connection: &mut PgConnection) -> sqlx::Result<bool> {
 async fn connect(database: &Database, settings: &'static str) -> Result<PgPool> {
     // A pool hides why it can't connect behind a timeout, so one connection is tried by itself first.
     within(CONNECT, PgConnection::connect(&database.url)).await?.close().await?;
+    pool(&database.url, database.connections, settings)
+}
+
+pub(crate) fn pool(url: &str, connections: u32, settings: &'static str) -> Result<PgPool> {
     // The pool's own pings have no time limit, so silent connections would come to fill it.
     let options = PgPoolOptions::new()
-        .max_connections(database.connections)
+        .max_connections(connections)
         .acquire_timeout(CONNECT)
         .test_before_acquire(false)
-        .before_acquire(|connection, _| Box::pin(answers(connection)))
+        .before_acquire(|connection, past| {
+            Box::pin(async move { if past.idle_for < LATELY { Ok(true) } else { answers(connection).await } })
+        })
         .after_release(|connection, _| Box::pin(answers(connection)))
         .after_connect(move |connection, _| {
             Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
         });
-    Ok(options.connect_lazy(&database.url)?)
+    Ok(options.connect_lazy(url)?)
 }
 
 /// Brings the database up to date. Several processes may do so at once.

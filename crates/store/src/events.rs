@@ -7,7 +7,6 @@ use serde_json::Value;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::tenants::visible;
 use crate::{Dossier, Record, Result, Store, Tx, values};
 
 #[derive(Serialize)]
@@ -92,19 +91,21 @@ impl Tx {
 impl Store {
     /// The oldest first.
     pub async fn events(&self, scope: Scope<'_>, filter: &EventFilter, limit: usize) -> Result<Vec<Event>> {
-        let visible = visible(scope);
+        let reach = self.reach(scope).await?;
         let events = sqlx::query_scalar!(
-            r#"SELECT event_json(e) AS "event!: Json<Event>" FROM events e
-            WHERE (txid, number) > ($1, $2) AND txid < (SELECT shifted(pg_snapshot_xmin(pg_current_snapshot())))
-                AND ($3::text IS NULL OR tenant = $3)
-                AND ($4::text[] IS NULL OR (SELECT tags && $4 FROM tenants WHERE id = e.tenant_id))
-            ORDER BY txid, number LIMIT $5"#,
+            r#"SELECT event_json(e) AS "event!: Json<Event>" FROM (
+                SELECT * FROM events
+                WHERE (txid, number) > ($1, $2) AND txid < (SELECT shifted(pg_snapshot_xmin(pg_current_snapshot())))
+                    AND ($3::text IS NULL OR tenant = $3) AND ($4::text[] IS NULL OR tenant = ANY ($4) AND tenant_id = ANY ($5))
+                ORDER BY txid, number LIMIT $6
+            ) e ORDER BY txid, number"#,
             filter.after.0,
             filter.after.1,
             filter.tenant.as_deref(),
-            visible.as_deref(),
+            reach.as_ref().map(|reach| &reach.names[..]),
+            reach.as_ref().map(|reach| &reach.ids[..]),
             limit as i64
         );
-        Ok(values(events.fetch_all(&self.pool).await?))
+        Ok(values(events.persistent(false).fetch_all(&self.pool).await?))
     }
 }

@@ -4,7 +4,6 @@ use domain::*;
 use serde_json::{Value, json};
 use sqlx::types::Json;
 
-use crate::tenants::visible;
 use crate::{Ledger, Result, Store, Tx, values};
 
 /// Which of a consumption's keys tell its rows apart.
@@ -55,14 +54,14 @@ impl Tx {
 impl Store {
     /// The namespaces in order of cluster and name, after the one given as `cluster/name`.
     pub async fn sizing(&self, scope: Scope<'_>, since: Timestamp, after: &str, limit: usize) -> Result<Page<Sizing>> {
-        let (visible, (cluster, namespace)) = (visible(scope), after.split_once('/').unwrap_or_default());
+        let (reach, (cluster, namespace)) = (self.reach(scope).await?, after.split_once('/').unwrap_or_default());
         let rows = sqlx::query!(
             r#"SELECT to_json(c) AS "key!: Json<ChargeKey>", hold -> 'billed' AS "billed!: Json<Billed>",
                 greatest($1, min(began)) AS "since!", coalesce(json_object_agg(key, peak || 'm') FILTER (WHERE key IS NOT NULL), '{}')
                     AS "peak!: Json<Resources>"
             FROM (
                 SELECT * FROM charges WHERE hold -> 'billed' <> 'null' AND (cluster, namespace) > ($2, $3)
-                    AND ($4::text[] IS NULL OR (SELECT tags && $4 FROM tenants WHERE id = tenant_id))
+                    AND ($4::uuid[] IS NULL OR tenant_id = ANY ($4))
                 ORDER BY cluster, namespace LIMIT $5
             ) c, LATERAL (
                 SELECT key, max(value::numeric) AS peak, min(began) AS began FROM history h LEFT JOIN jsonb_each_text(used) ON true
@@ -72,7 +71,7 @@ impl Store {
             since,
             cluster,
             namespace,
-            visible.as_deref(),
+            reach.as_ref().map(|reach| &reach.ids[..]),
             limit as i64 + 1
         );
         let rows = rows
@@ -90,7 +89,7 @@ impl Store {
         to: Timestamp,
         by: Grouping,
     ) -> Result<Vec<Consumption>> {
-        let visible = visible(scope);
+        let reach = self.reach(scope).await?;
         let rows = sqlx::query_scalar!(
             r#"SELECT json_build_object(
                 'costCenter', cost_center, 'tenant', tenant, 'cluster', cluster, 'pool', pool,
@@ -105,7 +104,7 @@ impl Store {
                     sum(coalesce(used ->> key, '0')::numeric * seconds) AS used
                 FROM history h, jsonb_object_keys(granted || used) AS key,
                     extract(epoch FROM least(ended, $2, now()) - greatest(began, $1)) AS seconds
-                WHERE ended > $1 AND seconds > 0 AND ($6::text[] IS NULL OR (SELECT tags && $6 FROM tenants WHERE id = h.tenant_id))
+                WHERE ended > $1 AND seconds > 0 AND ($6::uuid[] IS NULL OR tenant_id = ANY ($6))
                 GROUP BY 1, 2, 3, 4, 5
             ) sums GROUP BY cost_center, tenant, cluster, pool ORDER BY cost_center, tenant, cluster, pool"#,
             from,
@@ -113,8 +112,8 @@ impl Store {
             by.cost_center,
             by.tenant,
             by.pool,
-            visible.as_deref()
+            reach.as_ref().map(|reach| &reach.ids[..])
         );
-        Ok(values(rows.fetch_all(&self.pool).await?))
+        Ok(values(rows.persistent(false).fetch_all(&self.pool).await?))
     }
 }

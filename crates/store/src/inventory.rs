@@ -15,14 +15,16 @@ struct Row<'a> {
 }
 
 impl Store {
-    /// The tenant's objects as they were last written. There are none before its first revision is whole.
-    pub async fn delivered(&self, tenant: &Tenant) -> Result<Objects> {
+    /// The tenant's objects, or those of one kind, as they were last written. There are none before its first revision is
+    /// whole.
+    pub async fn delivered(&self, tenant: &Tenant, kind: Option<Kind>) -> Result<Objects> {
         let objects = sqlx::query_scalar!(
             r#"SELECT json_build_array(object_key(cluster, namespace, kind, name), body)
                 AS "pair!: Json<(ObjectKey, serde_json::Value)>"
-            FROM inventory WHERE tenant_id = $1 AND body IS NOT NULL AND $2"#,
+            FROM inventory WHERE tenant_id = $1 AND body IS NOT NULL AND $2 AND kind = coalesce($3, kind)"#,
             tenant.id,
-            tenant.applied_revision.is_some()
+            tenant.applied_revision.is_some(),
+            kind.map(<&str>::from)
         );
         Ok(crate::values(objects.fetch_all(&self.pool).await?))
     }

@@ -60,8 +60,11 @@ impl Tx {
                 SELECT cluster, coalesce(namespace, '') AS namespace, kind, name, body
                 FROM jsonb_to_recordset($1) AS r (cluster text, namespace text, kind text, name text, body jsonb)
             ), written AS (
-                INSERT INTO mirror_objects AS m SELECT * FROM seen WHERE body IS NOT NULL
-                ON CONFLICT (cluster, namespace, kind, name) DO UPDATE SET body = excluded.body WHERE m.body <> excluded.body
+                INSERT INTO mirror_objects SELECT * FROM seen WHERE body IS NOT NULL AND body IS DISTINCT FROM (
+                    SELECT body FROM mirror_objects m
+                    WHERE (m.cluster, m.namespace, m.kind, m.name) = (seen.cluster, seen.namespace, seen.kind, seen.name)
+                )
+                ON CONFLICT (cluster, namespace, kind, name) DO UPDATE SET body = excluded.body
                 RETURNING cluster, namespace, kind, name
             ), removed AS (
                 DELETE FROM mirror_objects m USING seen

@@ -57,20 +57,22 @@ impl Store {
         filter: &OperationFilter<'_>,
         limit: usize,
     ) -> Result<Page<Operation>> {
-        let visible = visible(scope);
+        let reach = self.reach(scope).await?;
         let operations = sqlx::query_scalar!(
-            r#"SELECT operation_json(o) AS "operation!: Json<Operation>" FROM operations o
-            WHERE id < $1 AND ($2::text IS NULL OR requested_by = $2 OR (SELECT tags && $3 FROM tenants WHERE id = o.tenant_id))
-                AND ($4::text IS NULL OR tenant = $4) AND ($5::text IS NULL OR state = $5)
-            ORDER BY id DESC LIMIT $6"#,
+            r#"SELECT operation_json(o) AS "operation!: Json<Operation>" FROM (
+                SELECT * FROM operations WHERE id < $1 AND ($2::text IS NULL OR requested_by = $2 OR tenant_id = ANY ($3))
+                    AND ($4::text IS NULL OR tenant = $4) AND ($5::text IS NULL OR state = $5)
+                ORDER BY id DESC LIMIT $6
+            ) o ORDER BY id DESC"#,
             filter.before.unwrap_or(Uuid::max()),
             scope.limited_to().map(|caller| &caller.subject),
-            visible.as_deref(),
+            reach.as_ref().map(|reach| &reach.ids[..]),
             filter.tenant.map(|name| &**name),
             filter.state.map(<&str>::from),
             limit as i64 + 1
         );
-        Ok(Page::cut(values(operations.fetch_all(&self.pool).await?), limit, |operation| operation.id.to_string()))
+        let operations = operations.persistent(false).fetch_all(&self.pool).await?;
+        Ok(Page::cut(values(operations), limit, |operation| operation.id.to_string()))
     }
 
     /// Those that have awaited an approval for too long.

@@ -1,10 +1,14 @@
 //! apalis's queue. A job is only an id: a nudge, which may come twice. The trigger `take_turn` gives it its place.
 
-use apalis::prelude::TaskBuilder;
-use apalis_postgres::{Config, PostgresStorage};
-use futures::{Stream, StreamExt};
-use sqlx::postgres::{PgConnection, PgListener};
+use std::pin::Pin;
+use std::task::{Context, Poll};
 use std::time::Duration;
+
+use apalis::prelude::{BackendExt, PollSnapshot, PollStrategy, PollWith, TaskBuilder};
+use apalis_postgres::{Config, PostgresStorage, Pubsub};
+use futures::{FutureExt, Stream, StreamExt};
+use sqlx::postgres::{PgConnection, PgListener};
+use tokio::time::{Instant, Sleep, sleep};
 use uuid::Uuid;
 
 use crate::{Result, Store, Tx};
@@ -33,6 +37,36 @@ impl Queue {
     }
 }
 
+/// apalis forgets a notification that comes while it is fetching. So it is woken again soon after each, and then more
+/// and more seldom.
+pub struct Wakes {
+    notifications: Pubsub,
+    pause: Duration,
+    timer: Pin<Box<Sleep>>,
+}
+
+impl Wakes {
+    const SOON: Duration = Duration::from_millis(8);
+    const SELDOM: Duration = Duration::from_secs(2);
+
+    fn after(&mut self, pause: Duration) {
+        self.pause = pause;
+        self.timer.as_mut().reset(Instant::now() + pause);
+    }
+}
+
+impl PollStrategy for Wakes {
+    fn poll_drive(&mut self, context: &mut Context<'_>, _: &PollSnapshot) -> Poll<Option<()>> {
+        while let Poll::Ready(Some(_)) = self.notifications.poll_next_unpin(context) {
+            self.after(Self::SOON);
+        }
+        while self.timer.poll_unpin(context).is_ready() {
+            self.after(Self::SELDOM.min(self.pause * 4));
+        }
+        Poll::Pending
+    }
+}
+
 impl Tx {
     pub async fn enqueue(&mut self, operations: &[Uuid]) -> Result<()> {
         Queue::Operations.push(&mut self.db, operations).await
@@ -41,13 +75,15 @@ impl Tx {
 
 impl Store {
     /// Jobs are fetched one at a time, because a worker with jobs in its buffer sends no heartbeat.
-    pub fn queue(&self, queue: Queue) -> PostgresStorage<Uuid> {
+    pub fn queue(&self, queue: Queue) -> PollWith<PostgresStorage<Uuid>, Wakes> {
         let config = Config::default()
             .queue(queue.name())
             .batch_size(1)
             .heartbeat_interval(Duration::from_secs(1))
             .missed_heartbeats(3);
-        PostgresStorage::new(&self.pool).with_config(config.lock_tasks(false))
+        let notifications = Pubsub::new(self.pool.clone(), queue.name().into());
+        let wakes = Wakes { notifications, pause: Wakes::SOON, timer: Box::pin(sleep(Wakes::SOON)) };
+        PostgresStorage::new(&self.pool).with_config(config.lock_tasks(false)).poll_with_strategy(wakes)
     }
 
     pub async fn has_heartbeat(&self, consumer: &str, within: Duration) -> Result<bool> {

@@ -24,16 +24,22 @@ impl Store {
 }
 
 impl Tx {
-    /// Where the mirror and the books disagree on which namespaces are strays. What a released or deleted tenant left
-    /// behind is none.
-    pub async fn stray_changes(&mut self, installation: Uuid, cluster: &ClusterName) -> Result<Vec<StrayChange>> {
+    /// Where the mirror and the books disagree on whether a suspect, or a namespace that the books take for one, is a
+    /// stray. What a released or deleted tenant left behind is none.
+    pub async fn stray_changes(
+        &mut self,
+        installation: Uuid,
+        cluster: &ClusterName,
+        suspects: &[String],
+    ) -> Result<Vec<StrayChange>> {
         let changes = sqlx::query_scalar!(
-            r#"WITH found AS (
+            r#"WITH booked AS (SELECT cluster, namespace, pool, stray FROM charges WHERE cluster = $1 AND stray),
+            found AS (
                 SELECT cluster, name AS namespace, pool, labels ->> $4 AS tenant
                 FROM mirror_objects m, jsonb_extract_path(body, 'metadata', 'labels') AS labels
                 JOIN LATERAL (SELECT labels ->> $6 AS pool) p ON true
-                WHERE (cluster, namespace, kind) = ($1, '', 'Namespace') AND labels ->> $3 = $2 AND labels ? $4
-                    AND pool <> '' AND NOT body -> 'metadata' ? 'deletionTimestamp'
+                WHERE (cluster, namespace, kind) = ($1, '', 'Namespace') AND name = ANY ($7 || ARRAY(SELECT namespace FROM booked))
+                    AND labels ->> $3 = $2 AND labels ? $4 AND pool <> '' AND NOT body -> 'metadata' ? 'deletionTimestamp'
                     AND NOT EXISTS (
                         SELECT FROM claims JOIN inventory USING (tenant_id, cluster, kind, name)
                         WHERE (cluster, kind, name) = (m.cluster, m.kind, m.name)
@@ -42,7 +48,7 @@ impl Tx {
                         SELECT FROM operations WHERE (tenant, tenant_id::text) = (labels ->> $4, labels ->> $5)
                             AND kind IN ('release', 'delete') AND state = 'succeeded'
                     )
-            ), booked AS (SELECT cluster, namespace, pool, stray FROM charges WHERE cluster = $1 AND stray)
+            )
             SELECT json_build_object(
                 'key', json_build_object('cluster', cluster, 'namespace', namespace, 'pool', pool), 'tenant', tenant
             ) AS "change!: Json<StrayChange>"
@@ -52,7 +58,8 @@ impl Tx {
             labels::INSTALLATION,
             labels::TENANT_NAME,
             labels::TENANT_ID,
-            labels::POOL
+            labels::POOL,
+            suspects
         );
         Ok(values(changes.fetch_all(&mut *self.db).await?))
     }

@@ -2,6 +2,7 @@
 
 use domain::*;
 use sqlx::types::Json;
+use uuid::Uuid;
 
 use crate::{Result, Store, values};
 
@@ -48,7 +49,25 @@ pub(crate) fn visible(scope: Scope) -> Option<Vec<String>> {
     Some(groups.chain([format!("requester={subject}"), member_tag(MemberKind::User, subject)]).collect())
 }
 
+/// The tenants in a scope that doesn't have all.
+pub(crate) struct Reach {
+    pub ids: Vec<Uuid>,
+    pub names: Vec<String>,
+}
+
 impl Store {
+    /// The best plan of a query that takes these depends on how many they are, so it is best made each time.
+    pub(crate) async fn reach(&self, scope: Scope<'_>) -> Result<Option<Reach>> {
+        let Some(tags) = visible(scope) else { return Ok(None) };
+        let reach = sqlx::query_as!(
+            Reach,
+            r#"SELECT coalesce(array_agg(id), '{}') AS "ids!", coalesce(array_agg(name), '{}') AS "names!"
+            FROM tenants WHERE tags && $1"#,
+            &tags
+        );
+        Ok(Some(reach.fetch_one(&self.pool).await?))
+    }
+
     pub async fn tenants(&self, scope: Scope<'_>, filter: &TenantFilter<'_>, limit: usize) -> Result<Page<Tenant>> {
         let mut all_of: Vec<_> = filter.labels.iter().map(|label| format!("label={label}")).collect();
         all_of.extend(filter.cluster.map(|name| format!("cluster={name}")));

@@ -158,7 +158,7 @@ impl<'a> Observer<'a> {
         let observation = oldest.map(|time| Observation {
             time,
             server: self.server.clone(),
-            missing_policies: self.machines.missing_policies(),
+            missing_policies: self.machines.missing_policies(&self.intake.config),
         });
         tx.observe(self.name, self.token, observation).await?;
         let changed = self.pending.write(&mut tx).await?;
@@ -173,6 +173,7 @@ impl<'a> Observer<'a> {
             .filter_map(|key| key.namespace.as_ref())
             .collect();
         let mut charges = if quotas.is_empty() { Vec::new() } else { tx.charges_in(self.name, &quotas).await? };
+        self.strays.note(&changed);
         let strays = match oldest {
             Some(_) => self.strays.news(&mut tx, self.intake.store.installation(), self.name).await?,
             None => Vec::new(),

@@ -48,6 +48,7 @@ pub struct Machines<'a> {
     disregarded: BTreeSet<Collection>,
     /// What has to be added up again.
     all_stale: bool,
+    pods_listed: bool,
     stale: BTreeSet<NamespaceName>,
     /// What the database has.
     supplies: BTreeMap<PoolName, Supply>,
@@ -82,6 +83,7 @@ impl<'a> Machines<'a> {
             others: BTreeMap::new(),
             disregarded: BTreeSet::new(),
             all_stale: false,
+            pods_listed: false,
             stale: BTreeSet::new(),
             supplies,
             usage,
@@ -118,20 +120,21 @@ impl<'a> Machines<'a> {
         self.disregarded = collections;
     }
 
-    pub fn missing_policies(&self) -> Vec<String> {
+    pub fn missing_policies(&self, config: &config::Config) -> Vec<String> {
         let has = |name: &str| {
             [Collection::Policies, Collection::PolicyBindings]
                 .iter()
                 .all(|kind| self.other(|it| it == kind).contains_key(name))
         };
-        cluster::manifests::POLICIES.into_iter().filter(|name| !has(name)).map(Into::into).collect()
+        cluster::manifests::policies(config).filter(|name| !has(name)).map(Into::into).collect()
     }
 
     fn take_pod(&mut self, seen: Seen) {
         let (object, pods, exists) = match (seen, &mut self.pods.current) {
             (Seen::Listing, _) => return self.pods.listing.clear(),
             (Seen::Listed { .. }, current) => {
-                return (*current, self.all_stale) = (Some(std::mem::take(&mut self.pods.listing)), true);
+                (self.all_stale, self.pods_listed) = (true, true);
+                return *current = Some(std::mem::take(&mut self.pods.listing));
             }
             (Seen::Item(pod), _) => (pod, &mut self.pods.listing, true),
             (Seen::Changed(pod), Some(pods)) => (pod, pods, true),
@@ -169,6 +172,13 @@ impl<'a> Machines<'a> {
             return Ok(news);
         };
         let (all, mut stale) = (std::mem::take(&mut self.all_stale), std::mem::take(&mut self.stale));
+        let inside = |namespace: &NamespaceName| pods.get(namespace).into_iter().flatten();
+        let listed = std::mem::take(&mut self.pods_listed);
+        if listed || !stale.is_empty() {
+            let changed = stale.iter().chain(pods.keys().filter(|_| listed));
+            let names = |namespace| inside(namespace).map(|(name, _)| name).take(Change::MOST_PODS).collect();
+            tx.mirror_pods(self.cluster, &changed.map(|it| (it, names(it))).collect(), listed).await?;
+        }
         let pool_key = |pool: PoolName| PoolKey { cluster: self.cluster.clone(), pool };
         if all {
             let autoscalers = Autoscalers {
@@ -185,7 +195,6 @@ impl<'a> Machines<'a> {
             self.supplies = supplies;
             stale.extend(pods.keys().chain(self.usage.keys()).cloned());
         }
-        let inside = |namespace: &NamespaceName| pods.get(namespace).into_iter().flatten();
         for namespace in &stale {
             let now = supply::usage(inside(namespace).map(|(_, pod)| pod), nodes, &self.supplies);
             for (pool, usage) in differences(&self.usage.remove(namespace).unwrap_or_default(), &now) {
@@ -194,12 +203,6 @@ impl<'a> Machines<'a> {
                 news.usage.insert(key, usage);
             }
             self.usage.extend((!now.is_empty()).then(|| (namespace.clone(), now)));
-        }
-        if all || !stale.is_empty() {
-            let names = stale.iter().map(|namespace| {
-                (namespace, inside(namespace).map(|(name, _)| name).take(Change::MOST_PODS).collect())
-            });
-            tx.mirror_pods(self.cluster, &names.collect(), all).await?;
         }
         Ok(news)
     }

@@ -1,9 +1,9 @@
 //! Namespaces that Tenantry made and has no record of, as after an older backup was restored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use domain::{ChargeKey, ClusterName, TENANTRY};
+use domain::{ChargeKey, ClusterName, Kind, ObjectKey, TENANTRY};
 use serde_json::json;
 use store::Tx;
 use tokio::time::Instant;
@@ -14,11 +14,17 @@ const PAUSE: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub struct Strays {
     looked: Option<Instant>,
+    /// The namespaces that have changed since then.
+    changed: BTreeSet<String>,
 }
 
 impl Strays {
+    pub fn note(&mut self, changed: &[ObjectKey]) {
+        self.changed.extend(changed.iter().filter(|key| key.kind == Kind::Namespace).map(|key| key.name.clone()));
+    }
+
     /// Reports the new ones, and answers with each charge that has become a stray's or ceased to be. The first call
-    /// looks at once, and needs a complete mirror.
+    /// looks at once, at all namespaces, and needs a complete mirror.
     pub async fn news(
         &mut self,
         tx: &mut Tx,
@@ -28,8 +34,11 @@ impl Strays {
         if self.looked.is_some_and(|then| then.elapsed() < PAUSE) {
             return Ok(Vec::new());
         }
-        self.looked = Some(Instant::now());
-        let changes = tx.stray_changes(installation, cluster).await?;
+        let suspects = match (self.looked.replace(Instant::now()), std::mem::take(&mut self.changed)) {
+            (Some(_), changed) => Vec::from_iter(changed),
+            (None, _) => tx.mirrored_keys(cluster, Kind::Namespace).await?.into_iter().map(|key| key.name).collect(),
+        };
+        let changes = tx.stray_changes(installation, cluster, &suspects).await?;
         let mut found = BTreeMap::<_, Vec<_>>::new();
         for (tenant, key) in changes.iter().filter_map(|change| Some((change.tenant.as_ref()?, &change.key))) {
             found.entry(tenant).or_default().push(&*key.namespace);

@@ -1,12 +1,9 @@
 //! The schemas in which `tofu` keeps states. Each state has its own, since those in one schema share a lock.
 
-use std::time::Duration;
-
 use domain::config::Database;
-use sqlx::postgres::PgPoolOptions;
 use sqlx::{AssertSqlSafe, PgPool};
 
-use crate::{Result, Store};
+use crate::{Result, Store, connection, in_time};
 
 /// `tofu` makes these by itself too, but two that do so at once collide.
 const SHARED: &str = "SELECT pg_advisory_xact_lock(hashtext('states'), 0);
@@ -27,22 +24,23 @@ fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
+async fn execute(pool: &PgPool, statements: String) -> Result<()> {
+    in_time(async { Ok(sqlx::raw_sql(AssertSqlSafe(statements)).execute(pool).await.map(drop)?) }).await
+}
+
 impl States {
     /// In this database, or else in the store's own.
     pub fn new(store: &Store, database: Option<&Database>) -> Result<Self> {
-        let options = PgPoolOptions::new().max_connections(2).acquire_timeout(Duration::from_secs(10));
-        Ok(Self(database.map_or(Ok(store.pool.clone()), |database| options.connect_lazy(&database.url))?))
+        let own = |database: &Database| connection::pool(&database.url, 2, connection::SETTINGS);
+        Ok(Self(database.map_or(Ok(store.pool.clone()), own)?))
     }
 
     pub async fn create(&self, name: &str) -> Result<()> {
-        let statements = format!("{SHARED}; CREATE SCHEMA IF NOT EXISTS {}", quote(name));
-        sqlx::raw_sql(AssertSqlSafe(statements)).execute(&self.0).await?;
-        Ok(())
+        execute(&self.0, format!("{SHARED}; CREATE SCHEMA IF NOT EXISTS {}", quote(name))).await
     }
 
     pub async fn remove(&self, name: &str) -> Result<()> {
-        sqlx::raw_sql(AssertSqlSafe(format!("DROP SCHEMA IF EXISTS {} CASCADE", quote(name)))).execute(&self.0).await?;
-        Ok(())
+        execute(&self.0, format!("DROP SCHEMA IF EXISTS {} CASCADE", quote(name))).await
     }
 
     /// Those whose names begin so.
@@ -51,13 +49,13 @@ impl States {
             r#"SELECT nspname::text AS "name!" FROM pg_namespace WHERE starts_with(nspname, $1) ORDER BY 1"#,
             prefix
         );
-        Ok(names.fetch_all(&self.0).await?)
+        in_time(async { Ok(names.fetch_all(&self.0).await?) }).await
     }
 
     /// Lets only the roles that were granted it connect to the states' database, and to the store's.
     pub async fn close_to_public(&self, store: &Store) -> Result<()> {
         for pool in [&self.0, &store.pool] {
-            sqlx::raw_sql(PRIVATE).execute(pool).await?;
+            execute(pool, PRIVATE.into()).await?;
         }
         Ok(())
     }

@@ -1,0 +1,5 @@
+-- A requester's lists are found from their own rows, however many the others have.
+CREATE INDEX ON operations (requested_by, id);
+CREATE INDEX ON history (tenant_id);
+-- Every search would read through the entries that wait to be merged.
+ALTER INDEX tenants_tags_idx SET (fastupdate = off);

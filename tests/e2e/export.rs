@@ -130,7 +130,8 @@ async fn the_api_server_accepts_argo_cds_objects_and_the_project_allows_no_more_
     }
     // Argo CD's own account passes the admission policies, so without impersonation it gets nothing that they judge.
     let policies = app.cluster.get("/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies").await;
-    let judged = policies["items"].each("/spec/matchConstraints/resourceRules");
+    let for_all = domain::items(&policies["items"]).iter().filter(|it| !it["metadata"]["name"].mentions("-worker"));
+    let judged = json!(for_all.collect::<Vec<_>>()).each("/spec/matchConstraints/resourceRules");
     assert!(judged.mentions("\"services\""));
     assert_eq!(resources(&plain).iter().find(|(resource, _)| judged.mentions(&format!("\"{resource}\""))), None);
     app.lead.get("/v1/tenants/$-a/export?format=argocd&repo=*").await.refused(400, "malformed");

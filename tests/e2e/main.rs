@@ -11,6 +11,7 @@ mod approvals;
 mod capacity;
 mod clients;
 mod clusters;
+mod counts;
 mod deletion;
 mod deploy;
 mod dev;

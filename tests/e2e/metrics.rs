@@ -43,7 +43,8 @@ async fn prometheus_scrapes_true_figures_and_answers_every_shipped_query() {
     let job = json!({"job_name": "tenantry", "scrape_interval": "500ms", "static_configs": [{"targets": targets}]});
     std::fs::write(app.dir.join("prometheus.yml"), json!({"scrape_configs": [job]}).to_string()).unwrap();
     let address = format!("127.0.0.1:{}", free_port());
-    let _prometheus = Process::start(&app, Command::new(prometheus).args(["--web.listen-address", &address]));
+    let options = ["--config.file=prometheus.yml", "--storage.tsdb.path=series", "--web.listen-address", &address];
+    let _prometheus = Process::start(&app, Command::new(prometheus).args(options));
     let values = async |query: &str| {
         let query = [("query", query.replace("$__rate_interval", "1m").replace('$', &app.prefix))];
         let url = reqwest::Url::parse_with_params(&format!("http://{address}/api/v1/query"), query).unwrap();

@@ -14,8 +14,8 @@ static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
 const CONNECT: Duration = Duration::from_secs(10);
 pub(crate) const PING: Duration = Duration::from_secs(2);
-/// A connection that has answered this lately is used without a ping.
-const LATELY: Duration = Duration::from_secs(1);
+/// A connection that comes straight from the ping of its release needs no other.
+const LATELY: Duration = Duration::from_millis(5);
 /// A little longer than the server gives a statement.
 const ANSWER: Duration = Duration::from_secs(35);
 

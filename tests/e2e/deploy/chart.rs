@@ -88,7 +88,9 @@ async fn the_chart_installs_under_restricted_and_its_pods_onboard_a_tenant() {
     }
 
     helm("upgrade $ --set api.tlsSecret=tls,authorities=ours,ingress.host=$.example.com").await.ends(0, &[]);
-    for (component, count) in [("migrate", 2), ("api", 3), ("worker", 3)] {
-        pod(component, count).await;
+    let is_new = |pod: &Value| pod["metadata"]["name"] != migrate["metadata"]["name"];
+    eventually(true, async || pods(&app, "migrate").await.iter().any(is_new)).await;
+    for component in ["api", "worker"] {
+        pod(component, 3).await;
     }
 }

@@ -26,7 +26,8 @@ async fn count(app: &App, proxy: &Proxy, method: Method, path: &str, body: Value
         app.admin.outcome(&answer.body).await.succeeded();
     }
     let queries = |process| {
-        let own = app.log(process).into_iter().filter(|line| line["trace_id"] == trace && line["target"] == "sqlx::query");
+        let own =
+            app.log(process).into_iter().filter(|line| line["trace_id"] == trace && line["target"] == "sqlx::query");
         own.filter(|line| !line.mentions("UPDATE operations SET lease_until")).count()
     };
     let calls = proxy.calls().into_iter().filter(|call| !call.is_watch());
@@ -65,7 +66,8 @@ async fn queries_don_t_grow_with_a_tenant_and_calls_only_with_its_objects() {
     let proxy = Proxy::before(&mut app).await;
     let app = app.launch(json!({"approvals": {"poolSharePercent": 100}})).await;
     for (namespaces, expected) in [(1, ONE_NAMESPACE), (5, FIVE_NAMESPACES)] {
-        let expected: Vec<_> = expected.trim().lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        let expected: Vec<_> =
+            expected.trim().lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
         // On a busy machine a run may have to wait and start again, or a new connection be set up. That only adds.
         let mut counted = Vec::new();
         for attempt in 0..3 {

@@ -88,11 +88,17 @@ impl Calls<'_> {
         Ok(())
     }
 
-    /// Reads these objects back, again while the cluster has yet to do its part, and judges them.
+    /// Judges these objects. Fences are read back, again while the cluster has yet to do its part. Of the others, the
+    /// API server's answer to this run's own write or read will do.
     pub async fn verify(&self, situation: &mut Situation, keys: &BTreeSet<ObjectKey>) -> Result<Vec<Check>, Halt> {
         let (started, mut open) = (Instant::now(), keys.clone());
+        let is_known = |key: &&ObjectKey| {
+            matches!(key.kind, Kind::Namespace | Kind::StorageClass | Kind::RoleBinding)
+                && situation.live.contains_key(key)
+        };
+        let mut unread = keys.iter().filter(|key| !is_known(key)).cloned().collect();
         loop {
-            self.read(&mut situation.live, &open).await?;
+            self.read(&mut situation.live, &unread).await?;
             let mut pending = BTreeMap::new();
             for key in open {
                 match checklist::verdict(situation, &key) {
@@ -107,6 +113,7 @@ impl Calls<'_> {
                 Some(_) => sleep(pause(started)).await,
             }
             open = pending.into_keys().collect();
+            unread = open.clone();
         }
     }
 

@@ -61,8 +61,7 @@ async fn check_hosts(tx: &mut Tx, tenant: &Dossier, record: &Record) -> Result<(
 }
 
 async fn open(tx: &mut Tx, tenant: &Dossier, holds: &Holds) -> Result<Ledger> {
-    let keys = tx.charges_of(tenant.id).await?.into_keys().chain(holds.keys().cloned()).collect();
-    Ok(tx.open_books(BTreeSet::new(), &keys).await?)
+    Ok(tx.open_books(BTreeSet::new(), &holds.keys().cloned().collect(), Some(tenant.id)).await?)
 }
 
 /// Frees the names and the capacity that the tenant's records no longer call for.

@@ -63,14 +63,6 @@ impl Tx {
         observations(&mut *self.db).await
     }
 
-    pub async fn charges_of(&mut self, tenant: Uuid) -> Result<BTreeMap<ChargeKey, Hold>> {
-        let holds = sqlx::query_scalar!(
-            r#"SELECT json_build_array(c, hold) AS "pair!: Json<(ChargeKey, Hold)>" FROM charges c WHERE tenant_id = $1"#,
-            tenant
-        );
-        Ok(values(holds.fetch_all(&mut *self.db).await?))
-    }
-
     pub async fn charges_in(&mut self, cluster: &ClusterName, namespaces: &[&NamespaceName]) -> Result<Vec<ChargeKey>> {
         let keys = sqlx::query_scalar!(
             r#"SELECT to_json(c) AS "key!: Json<ChargeKey>" FROM charges c WHERE cluster = $1 AND namespace = ANY ($2)"#,
@@ -80,14 +72,23 @@ impl Tx {
         Ok(values(keys.fetch_all(&mut *self.db).await?))
     }
 
-    /// Locks `pools` and those of `charges`, and reads both. Each charge's live quota is brought up to date.
-    pub async fn open_books(&mut self, mut pools: BTreeSet<PoolKey>, charges: &BTreeSet<ChargeKey>) -> Result<Ledger> {
+    /// Locks `pools` and those of `charges` and of the tenant's charges, and reads all that. Each charge's live quota is brought up to date.
+    pub async fn open_books(
+        &mut self,
+        mut pools: BTreeSet<PoolKey>,
+        charges: &BTreeSet<ChargeKey>,
+        tenant: Option<Uuid>,
+    ) -> Result<Ledger> {
         pools.extend(charges.iter().map(|key| key.pool.clone()));
         let balances = sqlx::query_scalar!(
             r#"SELECT json_build_array(p, p) AS "pool!: Json<(PoolKey, Balance)>"
-            FROM pools p JOIN jsonb_to_recordset($1) AS wanted (cluster text, pool text) USING (cluster, pool)
+            FROM pools p JOIN (
+                SELECT * FROM jsonb_to_recordset($1) AS p (cluster text, pool text)
+                UNION SELECT cluster, pool FROM charges WHERE tenant_id = $2
+            ) wanted USING (cluster, pool)
             ORDER BY cluster, pool FOR UPDATE OF p"#,
-            json!(pools)
+            json!(pools),
+            tenant
         );
         let balances = values(balances.fetch_all(&mut *self.db).await?);
         let rows = sqlx::query!(
@@ -104,9 +105,13 @@ impl Tx {
                     SELECT body FROM mirror_objects m
                     WHERE (m.cluster, m.namespace, m.kind, m.name) = (k.cluster, k.namespace, 'ResourceQuota', $2)
                 )) AS quota
-            FROM jsonb_to_recordset($1) AS k (cluster text, pool text, namespace text)"#,
+            FROM (
+                SELECT * FROM jsonb_to_recordset($1) AS k (cluster text, pool text, namespace text)
+                UNION SELECT cluster, pool, namespace FROM charges WHERE tenant_id = $3
+            ) k"#,
             json!(charges),
-            QUOTA_NAME
+            QUOTA_NAME,
+            tenant
         );
         let rows = rows.fetch_all(&mut *self.db).await?;
         let stored = rows.iter().filter_map(|row| Some((row.key.0.clone(), row.charge.clone()?.0))).collect();

@@ -19,9 +19,11 @@ const LATELY: Duration = Duration::from_millis(5);
 /// A little longer than the server gives a statement.
 const ANSWER: Duration = Duration::from_secs(35);
 
-/// A process that freezes in a transaction must not keep its locks. Compiling a query costs more than any of these.
+/// A process that freezes in a transaction must not keep its locks. Compiling a query costs more than any of these,
+/// and so does the default compression.
 pub(crate) const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '10s'; SET statement_timeout = '30s'; \
-    SET jit = off; SET client_min_messages = warning";
+    SET jit = off; SET client_min_messages = warning; \
+    SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)";
 const MIGRATING: &str = "SET statement_timeout = 0; SET client_min_messages = warning";
 
 pub(crate) async fn within<T, E: From<sqlx::Error>>(

@@ -72,6 +72,9 @@ impl Error {
     }
 }
 
+/// A transaction's queries look rows up by key, so one plan serves them all, even one made while the tables were small.
+const BEGIN: &str = "BEGIN; SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off";
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone)]
@@ -107,7 +110,7 @@ impl Store {
     }
 
     pub async fn begin(&self) -> Result<Tx> {
-        Ok(Tx { db: self.pool.begin().await?, events: Vec::new() })
+        Ok(Tx { db: self.pool.begin_with(BEGIN).await?, events: Vec::new() })
     }
 }
 

@@ -1,20 +1,38 @@
 //! The copy of each cluster that its observer keeps, and that the API plans against.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use aws_lc_rs::digest::{SHA256, digest};
 use domain::*;
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use sqlx::types::Json;
+use uuid::Uuid;
 
 use crate::{Result, Store, Tx, values};
 
 /// An object as it was last seen. One without a body is gone.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Mirrored {
+    body: Option<Box<RawValue>>,
+    pub digest: Option<Uuid>,
+}
+
+impl Mirrored {
+    pub fn new(body: &Value) -> Self {
+        let body = to_raw_value(body).ok();
+        let digest = body.as_ref().map(|body| digest(&SHA256, body.get().as_bytes()));
+        Self { body, digest: digest.and_then(|digest| Uuid::from_slice(&digest.as_ref()[..16]).ok()) }
+    }
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
     #[serde(flatten)]
-    pub key: ObjectKey,
-    pub body: Option<Value>,
+    key: &'a ObjectKey,
+    #[serde(flatten)]
+    object: &'a Mirrored,
 }
 
 /// How far the watch of one kind has come.
@@ -54,17 +72,15 @@ impl Tx {
     }
 
     /// Writes those that differ from the mirror, and answers with their keys.
-    pub async fn mirror(&mut self, objects: &[Mirrored]) -> Result<Vec<ObjectKey>> {
+    pub async fn mirror(&mut self, objects: &BTreeMap<ObjectKey, Mirrored>) -> Result<Vec<ObjectKey>> {
         let changed = sqlx::query_scalar!(
             r#"WITH seen AS (
-                SELECT cluster, coalesce(namespace, '') AS namespace, kind, name, body
-                FROM jsonb_to_recordset($1) AS r (cluster text, namespace text, kind text, name text, body jsonb)
+                SELECT cluster, coalesce(namespace, '') AS namespace, kind, name, body, digest
+                FROM jsonb_to_recordset($1) AS r (cluster text, namespace text, kind text, name text, body jsonb, digest uuid)
             ), written AS (
-                INSERT INTO mirror_objects SELECT * FROM seen WHERE body IS NOT NULL AND body IS DISTINCT FROM (
-                    SELECT body FROM mirror_objects m
-                    WHERE (m.cluster, m.namespace, m.kind, m.name) = (seen.cluster, seen.namespace, seen.kind, seen.name)
-                )
-                ON CONFLICT (cluster, namespace, kind, name) DO UPDATE SET body = excluded.body
+                INSERT INTO mirror_objects AS m SELECT * FROM seen WHERE body IS NOT NULL
+                ON CONFLICT (cluster, namespace, kind, name) DO UPDATE SET body = excluded.body, digest = excluded.digest
+                WHERE m.digest IS DISTINCT FROM excluded.digest
                 RETURNING cluster, namespace, kind, name
             ), removed AS (
                 DELETE FROM mirror_objects m USING seen
@@ -73,19 +89,9 @@ impl Tx {
             )
             SELECT object_key(cluster, namespace, kind, name) AS "key!: Json<ObjectKey>"
             FROM (TABLE written UNION ALL TABLE removed) changed"#,
-            Json(objects) as _
+            Json(Vec::from_iter(objects.iter().map(|(key, object)| Row { key, object }))) as _
         );
         Ok(values(changed.fetch_all(&mut *self.db).await?))
-    }
-
-    pub async fn mirrored_keys(&mut self, cluster: &ClusterName, kind: Kind) -> Result<Vec<ObjectKey>> {
-        let keys = sqlx::query_scalar!(
-            r#"SELECT object_key(cluster, namespace, kind, name) AS "key!: Json<ObjectKey>"
-            FROM mirror_objects WHERE cluster = $1 AND kind = $2"#,
-            &**cluster,
-            <&str>::from(kind)
-        );
-        Ok(values(keys.fetch_all(&mut *self.db).await?))
     }
 
     pub async fn advance(&mut self, cluster: &ClusterName, progress: &[Progress]) -> Result<()> {
@@ -113,7 +119,10 @@ impl Tx {
                 SELECT $1, key, ARRAY(SELECT jsonb_array_elements_text(value)) FROM jsonb_each($2) WHERE value <> '[]'
                 ON CONFLICT (cluster, namespace) DO UPDATE SET names = excluded.names WHERE m.names <> excluded.names
             )
-            DELETE FROM mirror_pods WHERE cluster = $1 AND coalesce($2 -> namespace = '[]', $3)",
+            DELETE FROM mirror_pods WHERE cluster = $1 AND namespace = ANY (ARRAY(
+                SELECT key FROM jsonb_each($2) WHERE value = '[]'
+                UNION ALL SELECT namespace FROM mirror_pods WHERE $3 AND cluster = $1 AND NOT $2 ? namespace
+            ))",
             &**cluster,
             json!(names),
             all
@@ -125,6 +134,26 @@ impl Tx {
 }
 
 impl Store {
+    pub async fn digests(&self, cluster: &ClusterName, kind: Kind) -> Result<HashMap<ObjectKey, Option<Uuid>>> {
+        let rows = sqlx::query!(
+            "SELECT namespace, name, digest FROM mirror_objects WHERE cluster = $1 AND kind = $2",
+            &**cluster,
+            <&str>::from(kind)
+        );
+        let key = |namespace: String, name| ObjectKey {
+            kind,
+            cluster: cluster.clone(),
+            namespace: namespace.parse().ok(),
+            name,
+        };
+        Ok(rows
+            .map(|row| (key(row.namespace, row.name), row.digest))
+            .fetch_all(&self.pool)
+            .await?
+            .into_iter()
+            .collect())
+    }
+
     /// Takes objects that a worker has deleted out of the mirror, ahead of the observer. Each has the UID given.
     pub async fn unmirror(&self, deleted: &[(ObjectKey, String)]) -> Result<()> {
         sqlx::query!(

@@ -42,7 +42,7 @@ impl Store {
         let visible = visible(scope);
         let operation = sqlx::query_scalar!(
             r#"SELECT operation_json(o) AS "operation!: Json<Operation>" FROM operations o
-            WHERE id = $1 AND ($2::text IS NULL OR requested_by = $2 OR (SELECT tags && $3 FROM tenants WHERE id = o.tenant_id))"#,
+            WHERE id = $1 AND coalesce(requested_by = $2 OR (SELECT tags && $3 FROM tenants WHERE id = o.tenant_id), $2 IS NULL)"#,
             id,
             scope.limited_to().map(|caller| &caller.subject),
             visible.as_deref()

@@ -25,28 +25,32 @@ impl Store {
 
 impl Tx {
     /// Where the mirror and the books disagree on whether a suspect, or a namespace that the books take for one, is a
-    /// stray. What a released or deleted tenant left behind is none.
+    /// stray. Without a list, all are suspects. What a released or deleted tenant left behind is none.
     pub async fn stray_changes(
         &mut self,
         installation: Uuid,
         cluster: &ClusterName,
-        suspects: &[String],
+        suspects: Option<&[String]>,
     ) -> Result<Vec<StrayChange>> {
+        // OFFSET 0 keeps these as lookups by index, also while the tables' statistics are out of date.
         let changes = sqlx::query_scalar!(
             r#"WITH booked AS (SELECT cluster, namespace, pool, stray FROM charges WHERE cluster = $1 AND stray),
             found AS (
                 SELECT cluster, name AS namespace, pool, labels ->> $4 AS tenant
                 FROM mirror_objects m, jsonb_extract_path(body, 'metadata', 'labels') AS labels
                 JOIN LATERAL (SELECT labels ->> $6 AS pool) p ON true
-                WHERE (cluster, namespace, kind) = ($1, '', 'Namespace') AND name = ANY ($7 || ARRAY(SELECT namespace FROM booked))
+                WHERE (cluster, namespace, kind) = ($1, '', 'Namespace')
+                    AND ($7::text[] IS NULL OR name = ANY ($7 || ARRAY(SELECT namespace FROM booked)))
                     AND labels ->> $3 = $2 AND labels ? $4 AND pool <> '' AND NOT body -> 'metadata' ? 'deletionTimestamp'
                     AND NOT EXISTS (
-                        SELECT FROM claims JOIN inventory USING (tenant_id, cluster, kind, name)
-                        WHERE (cluster, kind, name) = (m.cluster, m.kind, m.name)
+                        SELECT FROM inventory WHERE (cluster, namespace, kind, name) = (m.cluster, '', m.kind, m.name)
+                            AND tenant_id = (SELECT tenant_id FROM claims WHERE (cluster, kind, name) = (m.cluster, m.kind, m.name))
+                        OFFSET 0
                     )
                     AND NOT EXISTS (
                         SELECT FROM operations WHERE (tenant, tenant_id::text) = (labels ->> $4, labels ->> $5)
                             AND kind IN ('release', 'delete') AND state = 'succeeded'
+                        OFFSET 0
                     )
             )
             SELECT json_build_object(
@@ -61,6 +65,6 @@ impl Tx {
             labels::POOL,
             suspects
         );
-        Ok(values(changes.fetch_all(&mut *self.db).await?))
+        Ok(values(changes.persistent(false).fetch_all(&mut *self.db).await?))
     }
 }

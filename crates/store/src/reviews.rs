@@ -36,12 +36,16 @@ impl Tx {
         sqlx::query!(
             "INSERT INTO reviews AS r
             SELECT DISTINCT t.name, now() + CASE WHEN t.applied_revision IS NULL THEN interval '2 seconds' ELSE '0' END
-            FROM tenants t JOIN claims c ON c.tenant_id = t.id JOIN (
+            FROM (
                 SELECT * FROM jsonb_to_recordset($1) AS changed (cluster text, kind text, name text)
-                UNION SELECT cluster, kind, name
-                FROM jsonb_to_recordset($2) AS busy (cluster text, kind text, name text) JOIN mirror_objects USING (cluster, kind, name)
-                WHERE namespace = '' AND body #>> ARRAY['metadata', 'labels', $3] = 'observe'
-            ) k ON (k.cluster, k.kind, k.name) = (c.cluster, c.kind, c.name) ORDER BY 1
+                UNION ALL SELECT * FROM jsonb_to_recordset($2) AS busy (cluster text, kind text, name text) WHERE 'observe' = (
+                    SELECT body #>> ARRAY['metadata', 'labels', $3] FROM mirror_objects
+                    WHERE (cluster, namespace, kind, name) = (busy.cluster, '', busy.kind, busy.name)
+                )
+            ) k, LATERAL (
+                SELECT name, applied_revision FROM tenants
+                WHERE id = (SELECT tenant_id FROM claims WHERE (cluster, kind, name) = (k.cluster, k.kind, k.name)) LIMIT 1
+            ) t ORDER BY 1
             ON CONFLICT (tenant) DO UPDATE SET due_at = least(r.due_at, excluded.due_at)",
             json!(changed),
             json!(busy),

@@ -108,6 +108,12 @@ impl<'a> Observer<'a> {
         loop {
             let mut deadline = Instant::now() + HEARTBEAT;
             while let Ok(Some((collection, seen))) = timeout_at(deadline, reports.recv()).await {
+                if let Collection::Of(kind) = collection
+                    && self.pending.begins_list(kind, &seen)
+                {
+                    in_time(self.flush()).await?;
+                    in_time(self.pending.begin_list(&self.intake.store, kind)).await?;
+                }
                 self.take(collection, seen);
                 deadline = deadline.min(Instant::now() + GATHER);
                 if Instant::now() >= deadline || self.pending.is_full() {
@@ -181,7 +187,7 @@ impl<'a> Observer<'a> {
         charges.extend(news.usage.keys().chain(strays.iter().map(|(key, _)| key)).cloned());
         if !charges.is_empty() || !news.supplies.is_empty() {
             let mut ledger =
-                tx.open_books(news.supplies.keys().cloned().collect(), &charges.into_iter().collect()).await?;
+                tx.open_books(news.supplies.keys().cloned().collect(), &charges.into_iter().collect(), None).await?;
             for (pool, supply) in news.supplies {
                 ledger.books.balances.entry(pool).or_default().supply = supply;
             }

@@ -34,11 +34,9 @@ impl Strays {
         if self.looked.is_some_and(|then| then.elapsed() < PAUSE) {
             return Ok(Vec::new());
         }
-        let suspects = match (self.looked.replace(Instant::now()), std::mem::take(&mut self.changed)) {
-            (Some(_), changed) => Vec::from_iter(changed),
-            (None, _) => tx.mirrored_keys(cluster, Kind::Namespace).await?.into_iter().map(|key| key.name).collect(),
-        };
-        let changes = tx.stray_changes(installation, cluster, &suspects).await?;
+        let changed = Vec::from_iter(std::mem::take(&mut self.changed));
+        let suspects = self.looked.replace(Instant::now()).map(|_| &changed[..]);
+        let changes = tx.stray_changes(installation, cluster, suspects).await?;
         let mut found = BTreeMap::<_, Vec<_>>::new();
         for (tenant, key) in changes.iter().filter_map(|change| Some((change.tenant.as_ref()?, &change.key))) {
             found.entry(tenant).or_default().push(&*key.namespace);

@@ -3,3 +3,6 @@ CREATE INDEX ON operations (requested_by, id);
 CREATE INDEX ON history (tenant_id);
 -- Every search would read through the entries that wait to be merged.
 ALTER INDEX tenants_tags_idx SET (fastupdate = off);
+
+-- Of the body, so that a list can be compared with the mirror without reading it.
+ALTER TABLE mirror_objects ADD digest uuid;

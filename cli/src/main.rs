@@ -51,9 +51,6 @@ enum Command {
     Terminal(terminal::Command),
 }
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[tokio::main]
 async fn main() -> ExitCode {
     // clap would exit with 2, which here says that a dry run found changes.

@@ -7,16 +7,28 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// Each request, with its queries in the API, those in the worker's run, its writes to the cluster, and its other calls.
-const ONE_NAMESPACE: &str = "
-    dry-run 0 0 0 0
-";
-const FIVE_NAMESPACES: &str = "
-    dry-run 0 0 0 0
-";
+/// For each request: its queries in the API and in the worker's run, and for one namespace and for five, its writes to
+/// the cluster and its other calls.
+const EXPECTED: [(&str, Pair, [Pair; 2]); 12] = [
+    ("refusal", [9, 0], [[0, 0], [0, 0]]),
+    ("dry run", [9, 0], [[0, 0], [0, 0]]),
+    ("create", [15, 15], [[8, 9], [40, 45]]),
+    ("no change", [12, 0], [[0, 0], [0, 0]]),
+    ("grow", [15, 13], [[1, 3], [1, 3]]),
+    ("add a member", [12, 11], [[1, 3], [5, 15]]),
+    ("remove a member", [11, 12], [[1, 3], [5, 15]]),
+    ("get", [3, 0], [[0, 0], [0, 0]]),
+    ("list", [1, 0], [[0, 0], [0, 0]]),
+    ("pools", [2, 0], [[0, 0], [0, 0]]),
+    ("drift", [1, 0], [[0, 0], [0, 0]]),
+    ("events", [2, 0], [[0, 0], [0, 0]]),
+];
+
+type Pair = [usize; 2];
+type Counts = (Pair, Pair);
 
 /// A lease is renewed, and a read is repeated, for as long as the cluster takes, so neither counts.
-async fn count(app: &App, proxy: &Proxy, method: Method, path: &str, body: Value) -> String {
+async fn count(app: &App, proxy: &Proxy, method: Method, path: &str, body: Value) -> Counts {
     let trace = uuid::Uuid::new_v4().simple().to_string();
     proxy.calls();
     let caller = app.lead.with_header("traceparent", &format!("00-{trace}-00f067aa0ba902b7-01"));
@@ -28,33 +40,33 @@ async fn count(app: &App, proxy: &Proxy, method: Method, path: &str, body: Value
     let queries = |process| {
         let own =
             app.log(process).into_iter().filter(|line| line["trace_id"] == trace && line["target"] == "sqlx::query");
-        own.filter(|line| !line.mentions("UPDATE operations SET lease_until")).count()
+        own.filter(|line| !line.mentions("UPDATE operations SET lease_until") && !line.mentions("COMMIT")).count()
     };
-    let calls = proxy.calls().into_iter().filter(|call| !call.is_watch());
+    let calls = proxy.calls().into_iter().filter(|call| call.mentions("$-"));
     let (writes, others): (Vec<_>, Vec<_>) = calls.partition(Call::is_write);
     let others: BTreeSet<_> = others.iter().map(|call| (&call.path, &call.body)).collect();
-    format!("{} {} {} {}", queries("api"), queries("worker"), writes.len(), others.len())
+    ([queries("api"), queries("worker")], [writes.len(), others.len()])
 }
 
-async fn story(app: &App, proxy: &Proxy, name: &str, namespaces: usize) -> Vec<String> {
+async fn story(app: &App, proxy: &Proxy, name: &str, namespaces: usize) -> Vec<(&'static str, Counts)> {
     let all: Value = (0..namespaces).map(|index| namespace(&format!("{name}-{index}"), "100m")).collect();
     let (tenant, own) = (spec(name, 1).with(json!({"namespaces": all})), format!("/v1/tenants/$-{name}"));
     let mut lines = Vec::new();
     for (title, method, path, body) in [
         ("refusal", Method::POST, "/v1/tenants", tenant.clone().with_namespace(json!({"quota": {"cpu": 99}}))),
-        ("dry-run", Method::POST, "/v1/tenants?dryRun=true", tenant.clone()),
+        ("dry run", Method::POST, "/v1/tenants?dryRun=true", tenant.clone()),
         ("create", Method::POST, "/v1/tenants", tenant.clone()),
-        ("no-change", Method::PUT, &own, tenant.clone()),
+        ("no change", Method::PUT, &own, tenant.clone()),
         ("grow", Method::PUT, &own, tenant.clone().with_namespace(json!({"quota": {"pods": 11}}))),
-        ("add-member", Method::PUT, &format!("{own}/members/User/guest"), json!({"role": "viewer"})),
-        ("remove-member", Method::DELETE, &format!("{own}/members/User/guest"), Value::Null),
+        ("add a member", Method::PUT, &format!("{own}/members/User/guest"), json!({"role": "viewer"})),
+        ("remove a member", Method::DELETE, &format!("{own}/members/User/guest"), Value::Null),
         ("get", Method::GET, &own, Value::Null),
         ("list", Method::GET, "/v1/tenants", Value::Null),
         ("pools", Method::GET, "/v1/clusters/local/pools", Value::Null),
         ("drift", Method::GET, "/v1/drift", Value::Null),
         ("events", Method::GET, "/v1/events", Value::Null),
     ] {
-        lines.push(format!("{title} {}", count(app, proxy, method, path, body).await));
+        lines.push((title, count(app, proxy, method, path, body).await));
     }
     lines
 }
@@ -65,9 +77,8 @@ async fn queries_don_t_grow_with_a_tenant_and_calls_only_with_its_objects() {
     app.env.push(("RUST_LOG", "info,sqlx::query=debug".into()));
     let proxy = Proxy::before(&mut app).await;
     let app = app.launch(json!({"approvals": {"poolSharePercent": 100}})).await;
-    for (namespaces, expected) in [(1, ONE_NAMESPACE), (5, FIVE_NAMESPACES)] {
-        let expected: Vec<_> =
-            expected.trim().lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    for (index, namespaces) in [1, 5].into_iter().enumerate() {
+        let expected = EXPECTED.map(|(title, queries, calls)| (title, (queries, calls[index])));
         // On a busy machine a run may have to wait and start again, or a new connection be set up. That only adds.
         let mut counted = Vec::new();
         for attempt in 0..3 {

@@ -88,13 +88,12 @@ impl Calls<'_> {
         Ok(())
     }
 
-    /// Judges these objects. Fences are read back, again while the cluster has yet to do its part. Of the others, the
-    /// API server's answer to this run's own write or read will do.
+    /// Reads these objects back, again while the cluster has yet to do its part, and judges them. Of namespaces and
+    /// classes, the API server's answer to this run's own write or read will do.
     pub async fn verify(&self, situation: &mut Situation, keys: &BTreeSet<ObjectKey>) -> Result<Vec<Check>, Halt> {
         let (started, mut open) = (Instant::now(), keys.clone());
         let is_known = |key: &&ObjectKey| {
-            matches!(key.kind, Kind::Namespace | Kind::StorageClass | Kind::RoleBinding)
-                && situation.live.contains_key(key)
+            matches!(key.kind, Kind::Namespace | Kind::StorageClass) && situation.live.contains_key(key)
         };
         let mut unread = keys.iter().filter(|key| !is_known(key)).cloned().collect();
         loop {

@@ -71,6 +71,12 @@ async fn a_sheet_keeps_what_it_cannot_say() {
     app.onboard(before.clone()).await;
 
     let sheet = "tenant,displayName,namespace,cpu,memory,admins,viewers\n$-a,,$-a,3,,new,\n";
+    apply(&app, "-", &sheet.replace("new,", "new"))
+        .await
+        .ends(1, &["line 2, column 7: the line ends before `viewers`"]);
+    for error in ["#REF!", "#N/A", "#NAME?", "#BEZUG!"] {
+        apply(&app, "-", &format!("{sheet}{error},,$-b\n")).await.ends(1, &["line 3, column 1", "a formula's error"]);
+    }
     apply(&app, "-", sheet).await.ends(0, &["$-other has no row, and is kept", "takes the place of `peak.cpu`"]);
     let after = before
         .with(json!({"members": [lead, group("devs", "editor"), group("new", "admin")]}))
@@ -95,6 +101,7 @@ async fn every_fault_of_a_folder_is_placed_and_nothing_is_applied() {
     write(&app, "all/heads.csv", "tenant,namespace,memroy\n");
     write(&app, "all/.hidden.yaml", "[");
     write(&app, "all/README.md", "[");
+    write(&app, "all/book.xlsx", "[");
     let rows = [
         "tenant,costCenter,namespace,env,pool,cpu,memory,admins\r\n",
         "$-d,cc-1,$-d,dev,$,\"1,500\",1Gi,leads",
@@ -127,7 +134,8 @@ async fn every_fault_of_a_folder_is_placed_and_nothing_is_applied() {
         "all/rows.csv, line 8, column 8: `N/A` would be taken for a name",
         "all/rows.csv, line 9, column 8: a quote opens here and is never closed",
     ];
-    let faults = data(apply(&app, "all -o json", "").await.ends(1, &expected))["faults"].take();
+    let said = [&expected[..], &["book.xlsx\" is skipped"]].concat();
+    let faults = data(apply(&app, "all -o json", "").await.ends(1, &said))["faults"].take();
     assert_eq!(domain::items(&faults).len(), expected.len(), "{faults:#}");
     assert_eq!(
         faults[0],

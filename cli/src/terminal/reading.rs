@@ -5,6 +5,7 @@ use domain::*;
 use reqwest::Method;
 use serde::Serialize;
 use serde_json::Value;
+use strum::VariantNames;
 use uuid::Uuid;
 
 use super::client::send;
@@ -24,7 +25,7 @@ pub struct Selection {
     #[arg(long)]
     cost_center: Option<String>,
     /// Tenants in this phase
-    #[arg(long)]
+    #[arg(long, value_parser = Phase::VARIANTS.to_vec())]
     phase: Option<String>,
     /// Tenants with this user or group as a member
     #[arg(long)]
@@ -53,8 +54,8 @@ pub struct Get {
     what: String,
     /// The tenant; for `operation`, the id
     name: Option<String>,
-    /// Operations in this state, such as awaiting-approval
-    #[arg(long)]
+    /// Operations in this state
+    #[arg(long, value_parser = State::VARIANTS.to_vec())]
     state: Option<String>,
     #[command(flatten)]
     selection: Selection,

@@ -39,17 +39,22 @@ pub fn yaml(mut text: &[u8], largest: usize) -> Result<Vec<Value>, Problem> {
             enforce_alias_anchor_ratio: false,
         },
     };
+    let whole = text;
     let documents: Result<Vec<Value>, _> = serde_saphyr::read_with_options(&mut text, options).collect();
     documents.map(|all| all.into_iter().filter(|document| !document.is_null()).collect()).map_err(|error| {
         match error.budget_breach() {
             Some(_) => Problem::new(
                 Code::TooLarge,
-                format!("The YAML is past the limits of {largest} bytes and {DEEPEST} levels: {error}"),
+                format!(
+                    "With its aliases expanded, the YAML is past the limits of {largest} bytes and {DEEPEST} levels."
+                ),
             ),
-            None => Problem::new(
-                Code::Malformed,
-                format!("The YAML can't be read: {}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
-            ),
+            None => {
+                let cause = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+                let line = String::from_utf8_lossy(whole).lines().position(|line| line.contains('\u{a0}'));
+                let hint = line.map(|line| format!("; line {} has a non-breaking space", line + 1)).unwrap_or_default();
+                Problem::new(Code::Malformed, format!("The YAML can't be read: {cause}{hint}"))
+            }
         }
     })
 }

@@ -18,3 +18,9 @@ fn line_ends_encodings_and_spellings_of_numbers_make_no_difference() {
         assert_eq!(read(text), read(CLEAN.as_bytes()));
     }
 }
+
+#[test]
+fn a_non_breaking_space_that_breaks_the_yaml_is_named() {
+    let problem = document::one_yaml("a: 1\nb:\u{a0}2\nc: 3\n".as_bytes()).unwrap_err();
+    assert!(problem.detail.ends_with("line 2 has a non-breaking space"), "{problem}");
+}

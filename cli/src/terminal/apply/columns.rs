@@ -81,11 +81,18 @@ impl Column {
     pub fn read(&self, cell: &str, is_english: bool) -> Result<Value, String> {
         match self.form {
             _ if cell.is_empty() => Ok(Value::Null),
+            _ if is_error(cell) => Err(format!("{} is a formula's error; mend it in the spreadsheet", quoted(cell))),
             Form::Text => Ok(cell.into()),
             Form::Amount => amount(cell, is_english).map(Into::into),
             Form::List => list(cell).map(|names| json!(names)),
         }
     }
+}
+
+/// As a spreadsheet writes a formula's error in any language: `#REF!`, `#NAME?`, `#BEZUG!`, `#N/A`, `#NV`.
+pub fn is_error(cell: &str) -> bool {
+    let is_shouted = cell.starts_with('#') && !cell.contains(|c: char| c.is_lowercase() || c.is_whitespace());
+    is_shouted && cell.ends_with(['!', '?']) || ["#N/A", "#N/B", "#N/D", "#NV", "#Н/Д"].contains(&cell)
 }
 
 /// In Kubernetes' notation, where it differs from that only by a decimal comma, a space, or the B of GiB.

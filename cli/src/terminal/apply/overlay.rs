@@ -70,6 +70,16 @@ impl Overlay<'_> {
                 self.differs(cell, first, "; members of only one namespace need YAML");
             }
         }
+        for (role, cell) in first.iter().filter(|(_, cell)| cell.spot.column > rows[0].width) {
+            let is_held = |member: &Value| member["kind"] == "Group" && member["role"] == json!(role);
+            if items(&self.entry.document["members"]).iter().any(is_held) {
+                let name = cell.column.name;
+                self.fault(
+                    cell.spot,
+                    format!("the line ends before `{name}`; to remove those groups, give it an empty cell"),
+                );
+            }
+        }
         let wanted = first.iter().flat_map(|(role, cell)| {
             let member = move |name| (json!({"kind": "Group", "name": name, "role": role}), cell.spot);
             items(&cell.value).iter().map(member)

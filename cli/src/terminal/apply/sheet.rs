@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::columns::{Column, NAMESPACE, Says, TENANT};
+use super::columns::{Column, NAMESPACE, Says, TENANT, is_error};
 use super::faults::FileFault;
 use super::source::{Entry, MOST_TENANTS};
 use super::spots::{Spot, Spots};
@@ -17,6 +17,8 @@ const MOST_TITLES: usize = 30;
 /// A cell for each column that says something, also where the line ends before it.
 pub struct Row {
     pub line: usize,
+    /// How many cells the line has.
+    pub width: usize,
     pub cells: Vec<Cell>,
 }
 
@@ -105,7 +107,7 @@ pub fn entries(file: &Arc<str>, text: &str, faults: &mut Vec<FileFault>) -> Resu
 /// A row that begins with `#`, unless that is in a column of the user's own, where it may be a row's number.
 fn is_remark(record: &Record, header: &Record) -> bool {
     let is_own = Column::headed(&header.cells[0]).is_some_and(|column| column.says == Says::Nothing);
-    record.cells[0].starts_with('#') && !is_own
+    record.cells[0].starts_with('#') && !is_own && !is_error(&record.cells[0])
 }
 
 struct Sheet<'a> {
@@ -158,7 +160,7 @@ impl Sheet<'_> {
             self.fault(*line, index, format!("this cell has no heading; {advice}"));
             return None;
         }
-        let mut row = Row { line: *line, cells: Vec::new() };
+        let mut row = Row { line: *line, width: cells.len(), cells: Vec::new() };
         for (index, column) in self.columns.clone().into_iter().enumerate() {
             let Some(column) = column.filter(|column| column.says != Says::Nothing) else { continue };
             let text = cells.get(index).map_or("", String::as_str);

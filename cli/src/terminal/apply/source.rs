@@ -18,6 +18,7 @@ use super::spots::Spots;
 const LARGEST: usize = 64 << 20;
 pub const MOST_TENANTS: usize = 10_000;
 const DOCUMENTS: [&str; 3] = ["yaml", "yml", "json"];
+const WORKBOOKS: [&str; 4] = ["xlsx", "xls", "ods", "numbers"];
 const SHEETS: [&str; 2] = ["csv", "tsv"];
 
 /// One tenant of a file.
@@ -102,6 +103,8 @@ impl Source {
                 let kind = extension(found.path());
                 if found.file_type().is_file() && DOCUMENTS.iter().chain(&SHEETS).any(|known| *known == kind) {
                     paths.push(found.into_path());
+                } else if WORKBOOKS.contains(&&*kind) {
+                    eprintln!("{:?} is skipped; to apply it, save the sheet as CSV UTF-8.", found.path());
                 }
             }
         }
@@ -114,6 +117,10 @@ impl Source {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         if is_garbled || text.contains('\0') {
             let line = text.lines().take_while(|line| !line.contains(['\u{fffd}', '\0'])).count() + 1;
+            ensure!(
+                is_garbled,
+                "line {line} has a NUL byte; take it out, or name the encoding, as in --encoding utf-16"
+            );
             bail!(
                 "line {line} isn't {} text; save the file as UTF-8, or name its encoding, as in --encoding windows-1252",
                 encoding.name()

@@ -102,7 +102,9 @@ impl Http {
         // Only the vendors' own error documents are quoted, because a proxy's page may repeat the request's headers.
         let answer = answer.unwrap_or_default();
         let said = ["errorMessages", "errors", "errorMessage", "error"].iter().filter_map(|key| answer.get(key));
-        let detail = said.map(Value::to_string).collect::<Vec<_>>().join(" ").chars().take(500).collect();
+        let hint =
+            (status == StatusCode::UNAUTHORIZED).then(|| "check the integration's `user` and `tokenFile`".into());
+        let detail = said.map(Value::to_string).chain(hint).collect::<Vec<_>>().join(" ").chars().take(500).collect();
         Err(Error::Status { call, status, detail, retry_after })
     }
 }

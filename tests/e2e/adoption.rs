@@ -57,6 +57,8 @@ async fn adoption_charges_and_binds_but_enforces_nothing_until_it_is_asked_to() 
     assert!(app.cluster.try_create("$-old:pods", &second).await.is(403).mentions("PodSecurity"));
     assert!(app.cluster.has("$-old:pods/daemon").await && app.cluster.has("$-old:networkpolicies/theirs").await);
     eventually(json!([]), async || app.tenant("$-old").await["wouldRefuse"].take()).await;
+    // The team's own request says nothing of fences, and leaves them up.
+    assert_eq!(app.lead.put("/v1/tenants/$-old", &spec("old", 2)).await.succeeded()["plan"]["changes"], json!([]));
 }
 
 #[tokio::test]

@@ -40,9 +40,26 @@ fn addresses(config: &Config, faults: &mut Faults) {
             faults.add(at, "must be an address and a port, such as 0.0.0.0:8080");
         }
     }
-    if !reqwest::Url::parse(&config.database.url).is_ok_and(|url| ["postgres", "postgresql"].contains(&url.scheme())) {
-        faults.add("/database/url", "must be a URL such as postgres://tenantry@db.example.com/tenantry");
+    let states = config.opentofu.as_ref().and_then(|settings| settings.database.as_ref());
+    for (at, database) in [("/database/url", Some(&config.database)), ("/opentofu/database/url", states)] {
+        database.and_then(|database| url_fault(&database.url)).into_iter().for_each(|fault| faults.add(at, fault));
     }
+}
+
+/// The driver ignores a parameter that it doesn't know, which would leave the server unverified.
+fn url_fault(url: &str) -> Option<&'static str> {
+    const MODES: [&str; 6] = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
+    const OTHERS: [&str; 7] = ["sslrootcert", "ssl-root-cert", "ssl-ca", "sslcert", "ssl-cert", "sslkey", "ssl-key"];
+    let Some(url) = reqwest::Url::parse(url).ok().filter(|url| ["postgres", "postgresql"].contains(&url.scheme()))
+    else {
+        return Some("must be a URL such as postgres://tenantry@db.example.com/tenantry");
+    };
+    url.query_pairs().find_map(|(name, value)| match &*name {
+        "sslmode" | "ssl-mode" => (!MODES.contains(&&*value.to_lowercase()))
+            .then_some("its sslmode must be disable, allow, prefer, require, verify-ca or verify-full"),
+        name => (name.to_lowercase().contains("ssl") && !OTHERS.contains(&name))
+            .then_some("its parameters for TLS can be only sslmode, sslrootcert, sslcert and sslkey"),
+    })
 }
 
 async fn files(config: &Config, faults: &mut Faults) {

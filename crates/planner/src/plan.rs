@@ -45,7 +45,7 @@ impl fmt::Display for Obstacle {
             Self::Foreign(key) if key.kind == Kind::Namespace => write!(
                 f,
                 "{key} exists in cluster {} and isn't this tenant's; choose another name or, \
-                 if no tenant has it, set `adopt: true`",
+                 if no tenant of this or another installation has it, set `adopt: true`",
                 key.cluster
             ),
             Self::Foreign(key) => write!(f, "{key} exists in cluster {} and isn't this tenant's", key.cluster),

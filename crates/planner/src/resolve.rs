@@ -242,6 +242,7 @@ impl Resolver<'_> {
     }
 
     /// An adopted namespace stays observed until `fences` says otherwise, even once `adopt` is dropped from the spec.
+    /// One that is enforced stays so in the same way.
     fn fences(&mut self, spec: &NamespaceSpec, place: &Place) -> Fences {
         let before = self.past.target.and_then(|target| target.inputs.clusters.get(&place.cluster));
         let adopted = if self.past.owned.contains(place) {
@@ -252,7 +253,8 @@ impl Resolver<'_> {
         if adopted {
             self.lookup.of(&place.cluster).adopted.insert(place.namespace.clone());
         }
-        spec.fences.unwrap_or(if adopted { Fences::Observe } else { Fences::Enforce })
+        let was = self.past.target.and_then(|target| target.objects.get(&place.key())?.label(labels::FENCES));
+        spec.fences.unwrap_or(if adopted && was != Some("enforce") { Fences::Observe } else { Fences::Enforce })
     }
 }
 

@@ -50,6 +50,13 @@ async fn config_check_names_the_key_of_every_fault_at_once() {
     check(&app, "config check").await.ends(1, &files);
     check(&app, "config check --skip-files").await.ends(0, &[]);
 
+    for (query, fault) in
+        [("sslmode=verify_full", "its sslmode must be"), ("ssl_mode=verify-full", "can be only sslmode")]
+    {
+        app.write_config(json!({"database": {"url": format!("postgres://db.example.com/tenantry?{query}")}}));
+        check(&app, "config check --skip-files").await.ends(1, &["/database/url: ", fault]);
+    }
+
     app.write_config(json!({
         "listen": "8080",
         "database": {"url": "tenantry:hunter2@db", "conections": 5},

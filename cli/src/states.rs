@@ -18,8 +18,8 @@ pub enum Command {
     Pull {
         #[command(flatten)]
         config: ConfigFile,
-        /// The tenant's id
-        tenant: Uuid,
+        /// The tenant's name or, once it is released, its id
+        tenant: String,
         /// An add-on, in place of the tenant's own objects
         #[arg(value_name = "NAMESPACE/NAME", value_parser = addon)]
         addon: Option<(NamespaceName, AddonName)>,
@@ -56,6 +56,13 @@ impl Command {
             say!("All {} states are under the first key.", all.len());
             return Ok(());
         };
+        let tenant = match tenant.parse::<Uuid>() {
+            Ok(id) => id,
+            Err(_) => {
+                let found = intake.dossier(&tenant.parse().map_err(anyhow::Error::msg)?).await?;
+                found.with_context(|| format!("there is no tenant `{tenant}`"))?.id
+            }
+        };
         let cluster =
             cluster.or(intake.config.default_cluster().cloned()).context("name the cluster with --cluster")?;
         let StateName(state) = match addon {
@@ -64,7 +71,10 @@ impl Command {
             }
             None => StateName::of_objects(tenant, &cluster),
         };
-        ensure!(states.names(&state).await?.contains(&state), "there is no such state");
+        ensure!(
+            states.names(&state).await?.contains(&state),
+            "there is no such state; a tenant has one with the opentofu engine, and one for each NAMESPACE/NAME that is a module"
+        );
         say!("{:#}", open(&state).await?.pull().await?);
         Ok(())
     }

@@ -113,6 +113,11 @@ async fn what_a_change_of_values_destroys_needs_an_approval_of_the_complete_plan
     let updated =
         outcome(&app, app.lead.put("/v1/tenants/$-a", &sent(json!({"note": "plain"}))).await).await.succeeded();
     assert_eq!(resources(&updated), ["update terraform_data.data"]);
+    // A repair doesn't wait for the scheduled look.
+    app.cluster.delete("$-a:secrets/extra").await;
+    outcome(&app, app.admin.post("/v1/tenants/$-a/drift/repair", &Value::Null).await).await.succeeded();
+    assert_eq!(output(&app, "$-a", "note").await, "plain");
+
     let second = sent(json!({"note": "plain", "edition": "second"}));
     let refused = outcome(&app, app.lead.put("/v1/tenants/$-a", &second).await).await.state("failed");
     assert_eq!(

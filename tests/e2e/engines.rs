@@ -172,7 +172,7 @@ async fn a_run_goes_on_by_itself_after_tofu_or_the_worker_is_killed_in_the_middl
             [if victim == "tofu" { "apply killed" } else { "apply open" }, "apply succeeded"]
         );
         assert_eq!(app.cluster.get(&format!("namespaces/{name}")).await["metadata"]["uid"], before);
-        let state = tofu::state(&app, &["pull", app.tenant(&name).await["id"].as_str().unwrap()]).await.unwrap();
+        let state = tofu::state(&app, &["pull", &name]).await.unwrap();
         assert!(state.contains(&format!("\"Namespace {name}\"")) && state.contains("RoleBinding"));
     }
     assert!(!tofu::commands(&app).iter().any(|(_, arguments)| arguments.contains("force-unlock")));

@@ -83,8 +83,8 @@ impl<'a> Execution<'a> {
         let replaced = by_address.iter().filter(|(_, (_, it))| it.action == Some(Action::Replace));
         let options: Vec<_> = replaced.map(|(address, _)| format!("-replace={address}")).collect();
         let state = StateName::of_objects(self.situation.owner.tenant, cluster);
-        let root = runs.tofu()?.program.objects(state.clone(), runs.calls.settings(cluster)?, &objects);
-        let mut workspace = runs.open(root).await?;
+        let settings = runs.calls.settings(cluster)?;
+        let mut workspace = runs.open(|tofu| tofu.objects(state.clone(), settings, &objects)).await?;
         runs.create_state(&state).await?;
 
         let mut proposal = runs.plan(&subject(cluster), &mut workspace, &options).await?;
@@ -120,7 +120,7 @@ pub async fn refresh_states(runs: &Runs<'_>, tenant: uuid::Uuid) -> Result<(), H
     for (cluster, settings) in &runs.calls.worker.intake.config.clusters {
         let state = StateName::of_objects(tenant, cluster);
         if existing.contains(&state.0) {
-            let mut workspace = runs.open(tofu.program.objects(state, settings, &[])).await?;
+            let mut workspace = runs.open(|tofu| tofu.objects(state, settings, &[])).await?;
             workspace.refresh().await.map_err(|error| Halt::Retrying(error.to_string()))?;
         }
     }

@@ -53,7 +53,7 @@ impl<'a> Runs<'a> {
     }
 
     /// An operation that finds no turn soon gives up its lease, so that it holds up no removal of a member.
-    pub async fn open(&self, root: Root) -> Result<Workspace<'a>, Halt> {
+    pub async fn open(&self, root: impl FnOnce(&OpenTofu) -> Root) -> Result<Workspace<'a>, Halt> {
         let program = &self.tofu()?.program;
         let turn = self.turn.get_or_init(|| program.turn());
         if self.is_cleared() {
@@ -62,8 +62,12 @@ impl<'a> Runs<'a> {
         } else {
             turn.await;
         }
-        let opened = program.open(root, self.calls.interrupt.clone()).await;
-        opened.map_err(|error| failed(format!("OpenTofu can't start: {error}")))
+        // A root names its providers as the mirror has them, so that is installed first.
+        let opened = async {
+            program.find().await?;
+            program.open(root(program), self.calls.interrupt.clone()).await
+        };
+        opened.await.map_err(|error| failed(format!("OpenTofu can't start: {error}")))
     }
 
     pub async fn create_state(&self, state: &StateName) -> Result<(), Halt> {

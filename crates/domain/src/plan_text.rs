@@ -8,7 +8,7 @@ use crate::*;
 
 /// Users' text, with nothing left in it that a terminal would act on or that would begin a line.
 pub fn plain(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
+    text.replace(['\n', '\t'], " ").replace(char::is_control, "\u{fffd}")
 }
 
 pub fn lines(Operation { plan, tenant, .. }: &Operation) -> Vec<String> {

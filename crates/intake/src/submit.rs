@@ -118,7 +118,8 @@ impl Intake {
             Some(id) => {
                 record.leaver.is_none() && id == tenant.target_id && tenant.applied_revision == Some(tenant.revision)
             }
-            None => *kind == OperationKind::Repair,
+            // Only a worker can tell whether an add-on has drifted since it was last looked over.
+            None => *kind == OperationKind::Repair && !tenant.inventory.keys().any(|key| key.kind.is_addon()),
         };
         if !plan.approval_reasons.is_empty() {
             if record.automatic && !tenant.unfinished.is_empty() {

@@ -88,7 +88,8 @@ impl OpenTofu {
         program.and_then(|()| secrets::keys(&self.settings)).err().map(|error| error.to_string())
     }
 
-    async fn find(&self) -> Result<()> {
+    /// Runs the installer, the first time.
+    pub async fn find(&self) -> Result<()> {
         let mut is_there = self.is_there.lock().await;
         if !*is_there {
             if let Some(installer) = &self.settings.installer {

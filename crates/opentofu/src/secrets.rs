@@ -14,8 +14,7 @@ const SHORTEST: usize = 6;
 /// They are read for each run, so that they can be rotated.
 pub(crate) fn keys(settings: &config::OpenTofu) -> Result<Vec<String>> {
     let read = |(index, file)| {
-        let unusable =
-            |why| Error::Missing(format!("the worker can't use entry {index} of `opentofu.keyFiles`: {why}"));
+        let unusable = |why| Error::Missing(format!("entry {index} of `opentofu.keyFiles` can't be used: {why}"));
         let text = std::fs::read_to_string(file).map_err(|error| unusable(error.to_string()))?;
         Some(text.trim().to_owned()).filter(|key| key.len() >= 32).ok_or(unusable("it has under 32 characters".into()))
     };

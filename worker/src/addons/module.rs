@@ -52,13 +52,13 @@ pub async fn examine<'a>(
     recipe: &Recipe,
     wanted: Option<&Value>,
 ) -> Result<(Workspace<'a>, Vec<ResourceChange>, AddonDrift), Halt> {
-    let (calls, tofu, written) = (runs.calls, runs.tofu()?, situation.written(key));
+    let (calls, written) = (runs.calls, situation.written(key));
     let module = recipe.module.as_ref().ok_or_else(|| failed(format!("{key} has no module.")))?;
     let state =
         Some(StateName::of_addon(situation.owner.tenant, key)).filter(|_| runs.is_cleared() || written.is_some());
     let granted = credentials(calls, key, recipe).await?;
     let mut workspace =
-        runs.open(tofu.program.addon(state.clone(), module, &calls.worker.intake.config.folder, granted)).await?;
+        runs.open(|tofu| tofu.addon(state.clone(), module, &calls.worker.intake.config.folder, granted)).await?;
     if let Some(state) = state.filter(|_| runs.is_cleared()) {
         runs.create_state(&state).await?;
     }

@@ -17,7 +17,6 @@ use std::net::TcpListener;
 use actix_web::middleware::from_fn;
 use actix_web::{App, HttpServer, web};
 use intake::Intake;
-use utoipa_actix_web::AppExt;
 use utoipa_swagger_ui::SwaggerUi;
 
 pub use auth::{KeyError, check_keys};
@@ -54,9 +53,8 @@ pub async fn serve(
     let app = move || {
         let viewer = utoipa_swagger_ui::Config::from("/openapi.json").validator_url("none");
         App::new()
-            .into_utoipa_app()
             .configure(routes::all)
-            .into_app()
+            .configure(routes::documents::routes)
             .route("/openapi.json", web::get().to(async |document: web::Data<serde_json::Value>| web::Json(document)))
             .service(web::redirect("/docs", "/docs/"))
             .service(SwaggerUi::new("/docs/{_:.*}").config(viewer))

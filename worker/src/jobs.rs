@@ -11,7 +11,7 @@ use uuid::Uuid;
 use crate::{Worker, run};
 
 /// A run that takes longer gives up its place, so that a slow cluster can't fill them all. Its calls stay bounded.
-const SLOT: Duration = Duration::from_secs(1);
+const SLOT: Duration = Duration::from_secs(3);
 /// For each place, how many operations may go on without one. The rest stay in the queue, where turns are fair.
 const OVERTIME: usize = 4;
 /// A consumer that has sent no heartbeat for this long is stuck on a dead connection.

@@ -61,8 +61,11 @@ pub fn document() -> Value {
 
 /// The API as it is today, with no room for new fields and values.
 fn exact() -> Value {
-    let (_, generated) =
-        App::new().into_utoipa_app().openapi(Frame::openapi()).configure(routes::all).split_for_parts();
+    let (_, generated) = App::new()
+        .into_utoipa_app()
+        .openapi(Frame::openapi())
+        .configure(|config| routes::all(config))
+        .split_for_parts();
     let mut document = json!(generated);
     lay_over(&mut document, domain::document::one_yaml(include_bytes!("notes.yaml")).unwrap_or_default());
     calls::complete(&mut document);

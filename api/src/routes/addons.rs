@@ -2,14 +2,13 @@ use actix_web::get;
 use actix_web::web::{Json, Path, Query};
 use domain::config::AddonOffer;
 use domain::{Page, TofuRun};
-use utoipa_actix_web::service_config::ServiceConfig;
 use uuid::Uuid;
 
-use super::{Service, Who};
+use super::{Routes, Service, Who};
 use crate::paging::Paging;
 use crate::problem::Answer;
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(catalogue).service(runs);
 }
 

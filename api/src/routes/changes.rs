@@ -6,15 +6,14 @@ use domain::*;
 use intake::{Ask, NamespaceRef};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, TenantPath, Who};
+use super::{Routes, Service, TenantPath, Who};
 use crate::body::Document;
 use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
 use crate::problem::Answer;
 use crate::waiting::Waiting;
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(create).service(replace).service(amend).service(remove).service(rollback).service(rollout);
     config.service(add_namespace).service(amend_namespace).service(remove_namespace);
     config.service(set_member).service(remove_member).service(remove_everywhere);

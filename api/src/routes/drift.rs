@@ -2,14 +2,13 @@ use actix_web::web::{Json, Path, Query};
 use actix_web::{get, post};
 use domain::{Drift, Page};
 use intake::Ask;
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, TenantPath, Who};
+use super::{Routes, Service, TenantPath, Who};
 use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
 use crate::paging::Paging;
 use crate::problem::Answer;
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(all).service(of_tenant).service(repair).service(accept);
 }
 

@@ -10,9 +10,8 @@ use serde_json::json;
 use store::{EventFilter, Store};
 use tokio::time::{Instant, sleep};
 use utoipa::IntoParams;
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, Who};
+use super::{Routes, Service, Who};
 use crate::drain::Drain;
 use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
@@ -24,7 +23,7 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// A token is checked only when a stream opens, so a stream doesn't last.
 const LIFETIME: Duration = Duration::from_mins(10);
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(list);
 }
 

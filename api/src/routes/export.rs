@@ -4,12 +4,11 @@ use domain::{ClusterName, Code, NamespaceName};
 use intake::export::{ArgoCd, Files, Format};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, TenantPath, Who};
+use super::{Routes, Service, TenantPath, Who};
 use crate::problem::{Answer, refusal};
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(export);
 }
 

@@ -5,12 +5,11 @@ use domain::Code;
 use integrations::tickets::{Credentials, authenticate, named_ticket};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::Service;
+use super::{Routes, Service};
 use crate::problem::{Answer, refusal};
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(deliver);
 }
 

@@ -1,6 +1,6 @@
 mod addons;
 mod changes;
-mod documents;
+pub mod documents;
 mod drift;
 mod events;
 mod export;
@@ -11,11 +11,13 @@ mod reports;
 mod tenants;
 mod webhooks;
 
+use actix_web::dev::HttpServiceFactory;
 use actix_web::web;
 use domain::{Caller, Problem, Tenant, TenantName};
 use intake::Intake;
 use serde::Deserialize;
 use utoipa::IntoParams;
+use utoipa_actix_web::OpenApiFactory;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use crate::problem::Answer;
@@ -23,7 +25,24 @@ use crate::problem::Answer;
 type Who = web::ReqData<Caller>;
 type Service = web::Data<Intake>;
 
-pub fn all(config: &mut ServiceConfig) {
+/// Takes handlers, to serve them or to describe them. Describing takes megabytes, which each thread would keep.
+pub trait Routes {
+    fn service(&mut self, handler: impl HttpServiceFactory + OpenApiFactory + 'static) -> &mut Self;
+}
+
+impl Routes for web::ServiceConfig {
+    fn service(&mut self, handler: impl HttpServiceFactory + OpenApiFactory + 'static) -> &mut Self {
+        self.service(handler)
+    }
+}
+
+impl Routes for ServiceConfig<'_> {
+    fn service(&mut self, handler: impl HttpServiceFactory + OpenApiFactory + 'static) -> &mut Self {
+        self.service(handler)
+    }
+}
+
+pub fn all(config: &mut impl Routes) {
     for routes in [
         tenants::routes,
         changes::routes,
@@ -36,7 +55,6 @@ pub fn all(config: &mut ServiceConfig) {
         export::routes,
         integrations::routes,
         webhooks::routes,
-        documents::routes,
     ] {
         routes(config);
     }

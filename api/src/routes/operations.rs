@@ -5,17 +5,16 @@ use intake::Ask;
 use serde::Deserialize;
 use store::OperationFilter;
 use utoipa::{IntoParams, ToSchema};
-use utoipa_actix_web::service_config::ServiceConfig;
 use uuid::Uuid;
 
-use super::{Service, Who};
+use super::{Routes, Service, Who};
 use crate::body::Document;
 use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
 use crate::paging::{Filtered, Paging};
 use crate::problem::Answer;
 use crate::waiting::Waiting;
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(list).service(read).service(approve).service(reject).service(cancel).service(retry);
 }
 

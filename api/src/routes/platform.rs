@@ -7,13 +7,12 @@ use domain::*;
 use intake::DraftQuery;
 use serde::Deserialize;
 use utoipa::IntoParams;
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, Who};
+use super::{Routes, Service, Who};
 use crate::paging::Paging;
 use crate::problem::Answer;
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(clusters).service(pools).service(drafts).service(blueprints).service(storage_profiles);
     config.service(me).service(health).service(readiness);
 }

@@ -9,13 +9,12 @@ use domain::*;
 use serde::Deserialize;
 use store::Grouping;
 use utoipa::{IntoParams, ToSchema};
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, Who};
+use super::{Routes, Service, Who};
 use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(what_if).service(sizing).service(usage);
 }
 

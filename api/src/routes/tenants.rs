@@ -8,13 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use store::TenantFilter;
 use utoipa::{IntoParams, ToSchema};
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, TenantPath, Who};
+use super::{Routes, Service, TenantPath, Who};
 use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(list).service(read).service(resources).service(revisions);
 }
 
@@ -67,7 +66,6 @@ async fn list(
     };
     let after = paging.cursor()?;
     let filter = TenantFilter {
-        name: None,
         cluster: filter.cluster.as_ref(),
         pool: filter.pool.as_ref(),
         cost_center: filter.cost_center.as_ref(),

@@ -11,17 +11,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::Tx;
 use utoipa::{IntoParams, ToSchema};
-use utoipa_actix_web::service_config::ServiceConfig;
 use uuid::Uuid;
 
-use super::{Service, Who};
+use super::{Routes, Service, Who};
 use crate::body::Document;
 use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
 
 const DAY: Duration = Duration::from_hours(24);
 
-pub fn routes(config: &mut ServiceConfig) {
+pub fn routes(config: &mut impl Routes) {
     config.service(list).service(create).service(read).service(change).service(remove);
     config.service(rotate).service(deliveries).service(replay);
 }

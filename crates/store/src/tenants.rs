@@ -8,7 +8,6 @@ use crate::{Result, Store, values};
 
 #[derive(Debug, Default)]
 pub struct TenantFilter<'a> {
-    pub name: Option<&'a TenantName>,
     pub cluster: Option<&'a ClusterName>,
     pub pool: Option<&'a PoolName>,
     pub cost_center: Option<&'a LabelValue>,
@@ -75,34 +74,31 @@ impl Store {
         all_of.extend(filter.cost_center.map(|name| cost_center_tag(name)));
         let any_of: Vec<_> = filter.members.iter().map(|who| member_tag(who.kind, &who.name)).collect();
         let visible = visible(scope);
-        // One tenant is a range of names, so that a single prepared plan suits both uses.
-        let (first, last) = match (filter.name, filter.after) {
-            (Some(name), _) => (name.to_string(), name.to_string()),
-            (None, after) => (after.map(|name| format!("{name} ")).unwrap_or_default(), "~".into()),
-        };
         let tenants = sqlx::query_scalar!(
-            r#"SELECT json_build_object(
-                'id', t.id, 'name', name, 'spec', spec, 'phase', phase, 'revision', revision,
-                'appliedRevision', applied_revision, 'pendingOperation', pending_operation, 'drifted', drift <> '[]',
-                'requestedBy', requested_by, 'namespaces', grants, 'wouldRefuse', would_refuse, 'createdAt', created_at
-            ) AS "tenant!: Json<Tenant>"
-            FROM tenant_states t JOIN targets ON targets.id = t.target_id
-            WHERE name BETWEEN $1 AND $2 AND ($3::text[] IS NULL OR tags && $3) AND ($4::text[] = '{}' OR tags @> $4)
-                AND ($5::text[] = '{}' OR tags && $5) AND ($6::text IS NULL OR phase = $6)
-            ORDER BY name LIMIT $7"#,
-            first,
-            last,
+            r#"SELECT document AS "tenant!: Json<Tenant>" FROM tenant_documents
+            WHERE name > $1 AND ($2::text[] IS NULL OR tags && $2) AND ($3::text[] = '{}' OR tags @> $3)
+                AND ($4::text[] = '{}' OR tags && $4) AND ($5::text IS NULL OR phase = $5)
+            ORDER BY name LIMIT $6"#,
+            filter.after.map_or("", |name| name),
             visible.as_deref(),
             &all_of,
             &any_of,
             filter.phase.map(<&str>::from),
             limit as i64 + 1
         );
-        Ok(Page::cut(values(tenants.fetch_all(&self.pool).await?), limit, |tenant| tenant.name.to_string()))
+        // Planned each time, since a filter that few tenants pass is best served by the index of the tags.
+        let tenants = tenants.persistent(false).fetch_all(&self.pool).await?;
+        Ok(Page::cut(values(tenants), limit, |tenant| tenant.name.to_string()))
     }
 
     pub async fn tenant(&self, scope: Scope<'_>, name: &TenantName) -> Result<Option<Tenant>> {
-        Ok(self.tenants(scope, &TenantFilter { name: Some(name), ..TenantFilter::default() }, 1).await?.items.pop())
+        let visible = visible(scope);
+        let tenant = sqlx::query_scalar!(
+            r#"SELECT document AS "tenant!: Json<Tenant>" FROM tenant_documents WHERE name = $1 AND coalesce(tags && $2, true)"#,
+            &**name,
+            visible.as_deref()
+        );
+        Ok(tenant.fetch_optional(&self.pool).await?.map(|row| row.0))
     }
 
     pub async fn target(&self, tenant: &Tenant) -> Result<Option<Target>> {

@@ -1,6 +1,7 @@
 //! Every endpoint in the OpenAPI document, as every kind of caller.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
@@ -67,9 +68,9 @@ fn tenant() -> Value {
     spec("secret", 1).with(json!({"deletionProtection": false, "members": members, "namespaces": [namespace("secret", 1), namespace("more", 1)]}))
 }
 
-/// It is for an event that doesn't occur here, so nothing is sent.
 fn subscription() -> Value {
-    json!({"url": "http://127.0.0.1:9/hook", "events": ["pool.overbooked"]})
+    static PORT: LazyLock<tokio::net::TcpSocket> = LazyLock::new(held_port);
+    json!({"url": format!("http://{}", PORT.local_addr().unwrap()), "events": ["pool.overbooked"]})
 }
 
 fn body(endpoint: &str, operation: &Value) -> Value {

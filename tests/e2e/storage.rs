@@ -39,20 +39,42 @@ async fn many_may_migrate_at_once_and_only_a_program_that_matches_the_database_s
     }
 }
 
-#[tokio::test]
-async fn the_first_release_s_database_opens_and_plans_no_changes() {
+/// An API on a stored database, and its administrator.
+async fn open(dump: &str, config: Value) -> (App, Caller) {
     let mut app = App::prepare(shared().await).await;
-    execute(&app, include_str!("../stored/0001.sql")).await;
+    execute(&app, dump).await;
     // As if it came from a server that had seen far more transactions than this one.
-    execute(&app, "UPDATE events SET txid = txid + 5000000000").await;
-    app.write_config(json!({}));
+    execute(&app, "UPDATE events SET txid = txid + 5000000000 WHERE txid < 5000000000").await;
+    app.write_config(config);
     assert!(run(&app, "migrate").await.status.success());
     // No worker is started, since the dump's cluster is long gone. Its mirror stands for it.
     app.admin.url = app.start_api().await;
-    let admin = app.caller("admin", "platform-admin", &[]);
     let seen = json!({"time": chrono::Utc::now(), "missing_policies": []});
     execute(&app, &format!("UPDATE observers SET observation = '{seen}'")).await;
+    let admin = app.caller("admin", "platform-admin", &[]);
+    (app, admin)
+}
 
+#[tokio::test]
+async fn a_database_with_add_ons_and_webhooks_opens_and_plans_no_changes() {
+    let config = domain::document::one_yaml(include_bytes!("../../cli/src/dev/opentofu.yaml")).unwrap();
+    let (_app, admin) = open(include_str!("../stored/0006.sql"), config).await;
+    for name in ["orders", "search"] {
+        let tenant = admin.read(&format!("/v1/tenants/{name}")).await;
+        let planned = admin.put(&format!("/v1/tenants/{name}?dryRun=true"), &tenant["spec"]).await.is(200);
+        assert_eq!((&planned["revision"], &planned["plan"]["changes"]), (&json!(1), &json!([])), "{name}");
+        let created = admin.read(&format!("/v1/tenants/{name}/revisions")).await["items"][0]["operation"].take();
+        let runs = admin.read(&format!("/v1/operations/{}/runs", created.as_str().unwrap())).await;
+        assert_eq!(runs["items"].each("/ending"), json!(["succeeded", "succeeded"]), "{name}");
+    }
+    let webhook = admin.read("/v1/webhooks").await["items"][0]["id"].take();
+    let deliveries = admin.read(&format!("/v1/webhooks/{}/deliveries", webhook.as_str().unwrap())).await;
+    assert_eq!(deliveries["items"].each("/state"), json!(["delivered"]));
+}
+
+#[tokio::test]
+async fn the_first_release_s_database_opens_and_plans_no_changes() {
+    let (_app, admin) = open(include_str!("../stored/0001.sql"), json!({})).await;
     let mut states = Vec::new();
     for tenant in domain::items(&admin.read("/v1/tenants").await["items"]) {
         let path = format!("/v1/tenants/{}", tenant["name"].as_str().unwrap());

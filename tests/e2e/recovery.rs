@@ -48,7 +48,12 @@ async fn interrupt(
             return Fate::Pass;
         }
         noted.lock().unwrap().insert(index);
-        if *count == step && index % 2 == 1 { Fate::LandAndHang } else { Fate::Hang }
+        // Only one call hangs. On a busy machine it times out, and more would make the cluster seem silent to the others.
+        match (*count == step, index % 2) {
+            (true, 0) => Fate::Hang,
+            (true, _) => Fate::LandAndHang,
+            (false, _) => Fate::Status(500),
+        }
     });
     let ask = async |name: &String| {
         let operation =

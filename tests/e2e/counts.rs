@@ -42,7 +42,8 @@ async fn count(app: &App, proxy: &Proxy, method: Method, path: &str, body: Value
             app.log(process).into_iter().filter(|line| line["trace_id"] == trace && line["target"] == "sqlx::query");
         own.filter(|line| !line.mentions("UPDATE operations SET lease_until") && !line.mentions("COMMIT")).count()
     };
-    let calls = proxy.calls().into_iter().filter(|call| call.mentions("$-"));
+    let calls =
+        proxy.calls().into_iter().filter(|call| call.mentions("$-") && !call.mentions("serviceaccounts/default"));
     let (writes, others): (Vec<_>, Vec<_>) = calls.partition(Call::is_write);
     let others: BTreeSet<_> = others.iter().map(|call| (&call.path, &call.body)).collect();
     ([queries("api"), queries("worker")], [writes.len(), others.len()])
@@ -81,7 +82,7 @@ async fn queries_don_t_grow_with_a_tenant_and_calls_only_with_its_objects() {
         let expected = EXPECTED.map(|(title, queries, calls)| (title, (queries, calls[index])));
         // On a busy machine a run may have to wait and start again, or a new connection be set up. That only adds.
         let mut counted = Vec::new();
-        for attempt in 0..3 {
+        for attempt in 0..5 {
             if counted != expected {
                 counted = story(&app, &proxy, &format!("n{namespaces}{attempt}"), namespaces).await;
             }

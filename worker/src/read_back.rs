@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cluster::Collection;
 use domain::*;
-use futures::future::try_join_all;
+use futures::future::{join_all, try_join_all};
 use planner::checklist::{self, Verdict};
 use planner::{Aim, Situation};
 use serde_json::Value;
@@ -31,7 +31,9 @@ impl Calls<'_> {
                 .or_default()
                 .push(key);
         }
-        let found = try_join_all(groups.values().map(|group| self.read_group(group))).await?;
+        // None is dropped when another fails: one of them may be the trial that shows a silent cluster to be back.
+        let found = join_all(groups.values().map(|group| self.read_group(group))).await;
+        let found = found.into_iter().collect::<Result<Vec<_>, _>>()?;
         live.retain(|key, _| !keys.contains(key) || key.kind.is_addon());
         live.extend(found.into_iter().flatten().filter(|(key, _)| keys.contains(key)));
         Ok(())

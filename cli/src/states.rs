@@ -39,7 +39,10 @@ impl Command {
         let (Self::Rekey(config) | Self::Pull { config, .. }) = &self;
         let intake = crate::serve::open(config.load()?.into()).await?;
         let Tofu { program, states } = Tofu::new(&intake)?.context("the configuration has no `opentofu`")?;
-        let open = |state: &String| program.open(Root::bare(StateName(state.clone())), CancellationToken::new());
+        let open = |state: &String| {
+            let root = Root::bare(StateName(state.clone()));
+            program.open(|_| root, CancellationToken::new())
+        };
         let Self::Pull { tenant, addon, cluster, .. } = self else {
             let (all, mut failures) = (states.names(StateName::PREFIX).await?, 0);
             for state in &all {

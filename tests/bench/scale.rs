@@ -37,7 +37,6 @@ pub async fn run() {
     let namespaces = file(&bench, size, "many", size / 10).await;
     add_workloads(&bench, &namespaces).await;
     measure(&bench, &own).await;
-    bench.app.stop_worker().await;
     restart(&mut bench).await;
     bench.app.reconfigure(blueprints(12)).await;
     settle().await;
@@ -67,6 +66,7 @@ async fn file(bench: &Bench, count: usize, blueprint: &str, with_blueprint: usiz
     let taken =
         tokio::select! { taken = bench.terminal("apply -f tenants.csv", "", 0) => taken, never = watching => never };
     println!("  A sheet of {count} tenants: {}, {} each, in {memory} MB", show(taken), show(taken / count as u32));
+    println!("  The same sheet again: {}", show(bench.terminal("apply -f tenants.csv", "", 0).await));
     names
 }
 
@@ -101,23 +101,36 @@ async fn measure(bench: &Bench, own: &Value) {
     println!("  Most memory: API {} MB, worker {} MB", peak_memory("api").unwrap(), peak_memory("worker").unwrap());
 }
 
-/// From a worker's start until it has seen the whole cluster, beside listing the same objects and dropping them.
+/// From a worker's start until it has seen the whole cluster, in turn with listing the same objects and dropping them.
 async fn restart(bench: &mut Bench) {
     let kubeconfig = bench.app.shared.sandbox.dir().join("worker.kubeconfig");
     let cluster = Credentials::load(Some(&kubeconfig), None).await.unwrap().connect();
     let list = async |collection: Collection| {
         let (sender, mut reports) = tokio::sync::mpsc::channel(1000);
-        let following = tokio::spawn(cluster.clone().follow(collection, Duration::from_mins(1), sender));
+        let following = tokio::spawn(cluster.clone().follow(collection, Duration::from_mins(1), |_| (), sender));
         while !matches!(reports.recv().await.unwrap().1, cluster::Seen::Listed { .. }) {}
         following.abort();
     };
-    settle().await;
-    let all = Kind::ALL.map(Collection::Of).into_iter().chain([Collection::Nodes, Collection::Pods]);
-    let listing = time(join_all(all.map(list))).await;
-    settle().await;
-    let since = chrono::Utc::now();
-    bench.app.start_worker();
-    let seen = time(bench.app.seen_since(since)).await;
+    let (mut listings, mut restarts) = (Vec::new(), Vec::new());
+    let spent = |before: Cpu| {
+        let used = before.since();
+        ["caller", "worker", "postgres", "kube-apiserver", "etcd"]
+            .map(|name| format!("{name} {}", show(used.of(&[name]))))
+    };
+    for _ in 0..3 {
+        bench.app.stop_worker().await;
+        settle().await;
+        let all = Kind::ALL.map(Collection::Of).into_iter().chain([Collection::Nodes, Collection::Pods]);
+        let before = Cpu::now();
+        listings.push(time(join_all(all.map(list))).await);
+        println!("  CPU of a listing: {}", spent(before).join(", "));
+        settle().await;
+        let (since, before) = (chrono::Utc::now(), Cpu::now());
+        bench.app.start_worker();
+        restarts.push(time(bench.app.seen_since(since)).await);
+        println!("  CPU of a restart: {}", spent(before).join(", "));
+    }
+    let (seen, listing) = (percentile(&restarts, 50), percentile(&listings, 50));
     println!(
         "  A worker's restart: {}; listing: {}; {:.2} ×, in {} MB",
         show(seen),

@@ -215,7 +215,7 @@ async fn the_worker_can_neither_run_a_pod_nor_touch_what_is_not_a_tenants() {
             binding("friend", "tenantry-admin", json!({"kind": "User", "name": "friend"})).with(marked.clone()),
         ),
         ("PUT", "namespaces/$-plain", app.cluster.get("namespaces/$-plain").await.with(privileged)),
-        ("PUT", "namespaces/kube-system", app.cluster.get("namespaces/kube-system").await.with(marked)),
+        ("PUT", "namespaces/kube-system", app.cluster.get("namespaces/kube-system").await.with(marked.clone())),
         ("DELETE", "namespaces/$-plain", Value::Null),
         ("DELETE", "$-plain:serviceaccounts/default", Value::Null),
         ("DELETE", "storageclasses/$-theirs", Value::Null),
@@ -224,6 +224,16 @@ async fn the_worker_can_neither_run_a_pod_nor_touch_what_is_not_a_tenants() {
             app.cluster.as_user(WORKER).send(method, path, &body).await.is(403).mentions("Policy 'tenantry-worker'"),
             "{method} {path}"
         );
+    }
+    for (list, spec) in [
+        ("limitranges", json!({"limits": []})),
+        ("networkpolicies", json!({"podSelector": {}})),
+        ("resourcequotas", json!({})),
+        ("serviceaccounts", Value::Null),
+    ] {
+        let body = json!({"metadata": {"name": "planted"}, "spec": spec}).with(marked.clone());
+        let refusal = app.cluster.as_user(WORKER).send("POST", &format!("$-plain:{list}"), &body).await.is(403);
+        assert!(refusal.mentions("isn't a tenant's"), "{list}");
     }
 }
 

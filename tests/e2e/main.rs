@@ -40,4 +40,5 @@ mod tokens;
 mod traces;
 mod transport;
 mod updates;
+mod verification;
 mod webhooks;

@@ -48,12 +48,7 @@ async fn interrupt(
             return Fate::Pass;
         }
         noted.lock().unwrap().insert(index);
-        // Only one call hangs. On a busy machine it times out, and more would make the cluster seem silent to the others.
-        match (*count == step, index % 2) {
-            (true, 0) => Fate::Hang,
-            (true, _) => Fate::LandAndHang,
-            (false, _) => Fate::Status(500),
-        }
+        if *count == step && index % 2 == 1 { Fate::LandAndHang } else { Fate::Hang }
     });
     let ask = async |name: &String| {
         let operation =
@@ -119,7 +114,7 @@ async fn a_create_an_update_and_a_delete_each_survive_a_killed_worker_at_every_s
 }
 
 #[tokio::test]
-async fn what_is_temporary_is_retried_and_nobody_is_bound_before_the_fences_are_read_back() {
+async fn what_is_temporary_is_retried() {
     let (proxy, app) = Proxy::with_app(json!({})).await;
     let mut trouble = vec![
         ("/limitranges", Fate::Status(429)),
@@ -136,11 +131,6 @@ async fn what_is_temporary_is_retried_and_nobody_is_bound_before_the_fences_are_
     let calls: Vec<_> = proxy.calls().into_iter().filter(|call| call.mentions("$-a")).collect();
     let writes = |path: &str| calls.iter().filter(|call| call.is_write() && call.path.contains(path)).count();
     assert_eq!([writes("/limitranges"), writes("/resourcequotas"), writes("/rolebindings")], [2, 1, 3]);
-    let before_binding =
-        &calls[..calls.iter().position(|call| call.is_write() && call.path.contains("/rolebindings")).unwrap()];
-    for fence in ["/resourcequotas", "/limitranges", "/networkpolicies"] {
-        assert_eq!(before_binding.iter().rfind(|call| call.path.contains(fence)).unwrap().method, "GET", "{fence}");
-    }
 }
 
 #[tokio::test]
@@ -169,6 +159,34 @@ async fn what_the_cluster_refuses_fails_at_once_keeps_what_it_has_and_can_be_ret
         (&json!("ready"), &json!(1), &json!(1))
     );
     app.lead.decide(&failed, "retry").await.refused(409, "conflict");
+}
+
+#[tokio::test]
+async fn a_create_whose_first_write_is_refused_leaves_nothing_of_what_it_had_in_mind() {
+    let (proxy, app) = Proxy::with_app(json!({})).await;
+    proxy.decide(|call| if call.is_write() { Fate::Status(403) } else { Fate::Pass });
+    assert_eq!(app.lead.create(&spec("a", 2)).await.state("failed")["stage"], "place");
+    app.lead.get("/v1/tenants/$-a").await.refused(404, "not-found");
+    assert_eq!(app.cpu("reserved").await, "0");
+}
+
+#[tokio::test]
+async fn a_silent_cluster_is_spared_the_runs_calls_and_gets_them_again_once_it_answers() {
+    let (proxy, app) = Proxy::with_app(json!({})).await;
+    proxy.decide(|call| if call.is_watch() { Fate::Pass } else { Fate::Hang });
+    let mut operations = Vec::new();
+    for name in ["a", "b"] {
+        let tenant = spec(name, 1).with(json!({"storage": ["ssd"]}));
+        let operation = app.admin.post("/v1/tenants?wait=0", &tenant).await.is(202);
+        let waits_for = async || app.admin.look(&operation).await["waitingFor"].take();
+        eventually("cluster local: no answer in time", waits_for).await;
+        operations.push(operation);
+    }
+    assert!(!proxy.calls().iter().any(|call| call.mentions("$-b")));
+    proxy.heal();
+    for operation in &operations {
+        app.admin.outcome(operation).await.succeeded();
+    }
 }
 
 #[tokio::test]

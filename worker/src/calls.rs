@@ -1,5 +1,6 @@
 //! Calls to the clusters: bounded in number, and made only while the operation's lease outlasts them.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -54,19 +55,23 @@ pub struct Link {
     /// Where its MachineDeployments are.
     pub management: Cluster,
     permits: Semaphore,
-    /// Set while its calls time out. Only one is then let through at a time, and the others fail at once.
-    is_silent: AtomicBool,
-    trial: Mutex<()>,
+    /// Set from a call that timed out until the cluster answers again. Calls then fail at once.
+    is_silent: Arc<AtomicBool>,
 }
 
 impl Link {
     pub fn new(cluster: Cluster, management: Cluster, concurrency: usize) -> Self {
-        Self {
-            cluster,
-            management,
-            permits: Semaphore::new(concurrency),
-            is_silent: AtomicBool::default(),
-            trial: Mutex::default(),
+        Self { cluster, management, permits: Semaphore::new(concurrency), is_silent: Arc::default() }
+    }
+
+    /// Waiting for an answer is a task of its own, so that it doesn't end with any run.
+    fn fall_silent(&self) {
+        if !self.is_silent.swap(true, Relaxed) {
+            let (cluster, is_silent) = (self.cluster.clone(), self.is_silent.clone());
+            tokio::spawn(async move {
+                while cluster.is_silent().await {}
+                is_silent.store(false, Relaxed);
+            });
         }
     }
 }
@@ -105,13 +110,16 @@ impl<'a> Calls<'a> {
     {
         let link = self.worker.clusters.get(name).ok_or_else(|| Halt::Unknown(name.clone()))?;
         let _permit = link.permits.acquire().await;
-        let trial = link.is_silent.load(Relaxed).then(|| link.trial.try_lock()).transpose();
-        let _trial = trial.map_err(|_| Halt::Cluster(name.clone(), cluster::Error::Silent))?;
+        if link.is_silent.load(Relaxed) {
+            return Err(Halt::Cluster(name.clone(), cluster::Error::Silent));
+        }
         let mut patience = 3;
         loop {
             self.check_lease().await?;
             let result = call(&link.cluster).await;
-            link.is_silent.store(matches!(result, Err(cluster::Error::Silent)), Relaxed);
+            if matches!(result, Err(cluster::Error::Silent)) {
+                link.fall_silent();
+            }
             match result {
                 Err(cluster::Error::Throttled { retry_after }) if patience > 0 && retry_after < FRESH => {
                     patience -= 1;

@@ -5,16 +5,15 @@ use std::collections::BTreeSet;
 
 use cluster::Error::{Conflict, NotFound, Refused};
 use domain::*;
-use futures::future::{join_all, try_join_all};
+use futures::future::try_join_all;
 use intake::{Outcome, Report, Run};
-use planner::checklist::{self, DEFAULT_ACCOUNT};
 use planner::rules::Judge;
-use planner::{Aim, Obstacle, Planned, Situation, Step, Wave, Write};
-use serde_json::Value;
+use planner::{Aim, Obstacle, Planned, Situation, Wave, checklist};
 
 use crate::addons::Saved;
 use crate::calls::{Calls, Halt};
 use crate::runs::Runs;
+use crate::sightings::Awaited;
 use crate::{engine, rehearsal};
 
 /// How often a run plans again in place, when the cluster changes under it.
@@ -23,13 +22,15 @@ const REPLANS: u32 = 5;
 const RELEASE_ATTEMPTS: i32 = 3;
 
 pub struct Execution<'a> {
-    run: &'a Run,
-    calls: &'a Calls<'a>,
+    pub run: &'a Run,
+    pub calls: &'a Calls<'a>,
     /// The cluster that it keeps to, if it does.
     only: Option<&'a ClusterName>,
     pub situation: Situation,
     /// The inventory as the database has it.
     pub stored: Inventory,
+    /// What it has written, and the watches have yet to confirm.
+    pub awaited: Awaited,
     pub report: Report,
 }
 
@@ -43,6 +44,7 @@ impl<'a> Execution<'a> {
             only,
             situation: Situation::new(run.owner, stored.clone()),
             stored,
+            awaited: Awaited::new(),
             report: Report::default(),
         }
     }
@@ -77,12 +79,6 @@ impl<'a> Execution<'a> {
         ));
     }
 
-    pub async fn record(&mut self, stage: Option<Stage>) -> Result<(), store::Error> {
-        self.calls.worker.intake.store.record(self.run.lease, stage, &self.stored, &self.situation.inventory).await?;
-        self.stored = self.situation.inventory.clone();
-        Ok(())
-    }
-
     pub fn plan_so_far(&self) -> &Plan {
         self.report.plan.as_ref().unwrap_or(&self.run.record.operation.plan)
     }
@@ -95,6 +91,7 @@ impl<'a> Execution<'a> {
     async fn attempt(&mut self) -> Result<Outcome, Halt> {
         let run = self.run;
         self.report.checks.clear();
+        self.awaited.clear();
         self.calls.refresh(&mut self.situation, run.aim()).await?;
         let now = chrono::Utc::now();
         let is_paused =
@@ -118,6 +115,7 @@ impl<'a> Execution<'a> {
                 Wave::Place if delegates && matches!(aim, Aim::Deliver(_) | Aim::Repair(_)) => {
                     self.delegate(&runs, &planned).await?
                 }
+                Wave::Place => self.foresee(&planned).await?,
                 Wave::Addons => self.deliver_addons(&runs, &mut saved, &planned).await?,
                 Wave::RemoveAddons => self.remove_addons(&runs, &mut saved, &planned).await?,
                 _ => {}
@@ -126,11 +124,11 @@ impl<'a> Execution<'a> {
             let checks = match wave {
                 Wave::Revoke if run.record.revokes => vec![self.confirm_revocation(&planned).await?],
                 Wave::Fence => {
-                    let read = self.calls.verify(&mut self.situation, &fences).await?;
+                    let read = self.calls.verify(&mut self.situation, &fences, &mut self.awaited).await?;
                     read.into_iter().chain(self.calls.try_pods(&planned.wanted, &fences).await?).collect()
                 }
                 Wave::Open => {
-                    let read = self.calls.verify(&mut self.situation, &bindings).await?;
+                    let read = self.calls.verify(&mut self.situation, &bindings, &mut self.awaited).await?;
                     read.into_iter().chain(self.calls.try_access(&planned.wanted, &bindings).await?).collect()
                 }
                 Wave::RemoveNamespaces => self.await_removal(&planned).await?,
@@ -188,66 +186,7 @@ impl<'a> Execution<'a> {
             _ => Vec::new(),
         };
         let keys = keys.into_iter().filter(|key| planned.wanted.contains_key(key) && !key.kind.is_addon());
-        let account = |key: &ObjectKey| {
-            Some(key.place().filter(|_| key.kind == Kind::Namespace)?.key_of(Kind::ServiceAccount, DEFAULT_ACCOUNT))
-        };
-        keys.flat_map(|key| account(key).into_iter().chain([key.clone()])).collect()
-    }
-
-    /// Records the wave's intents, then makes its writes in parallel. Their results are recorded with what comes next.
-    pub async fn apply(&mut self, steps: Vec<Step>, wave: Wave) -> Result<(), Halt> {
-        for step in &steps {
-            self.situation.intend(step);
-        }
-        if steps.iter().any(|step| self.needs_call(step)) {
-            self.record(Some(wave.stage())).await?;
-        }
-        let results = join_all(steps.iter().map(|step| self.write(step))).await;
-        let (mut halt, mut deleted) = (None, Vec::new());
-        for (step, result) in steps.into_iter().zip(results) {
-            match result {
-                Ok(stored) => {
-                    if let (Write::Delete(uid), false) = (&step.write, step.key.kind == Kind::Namespace) {
-                        deleted.push((step.key.clone(), uid.clone()));
-                    }
-                    self.situation.land(step, stored);
-                }
-                Err(refusal @ Halt::Cluster(_, Refused(_))) => {
-                    self.situation.retract(&step.key);
-                    halt = halt.or(Some(refusal));
-                }
-                // A write whose fate is unknown must be looked at again before the operation may fail.
-                Err(other) => halt = Some(other),
-            }
-        }
-        self.unmirror(&deleted).await?;
-        halt.map_or(Ok(()), Err)
-    }
-
-    fn needs_call(&self, Step { key, write, .. }: &Step) -> bool {
-        match write {
-            Write::Nothing => false,
-            Write::Delete(_) => !self.situation.live.get(key).is_some_and(Metadata::is_terminating),
-            _ => true,
-        }
-    }
-
-    async fn write(&self, step: &Step) -> Result<Option<Value>, Halt> {
-        let Step { key, write, .. } = step;
-        if let (Write::Delete(uid) | Write::Replace(uid, _), true) = (write, self.needs_call(step)) {
-            self.calls.call(&key.cluster, |cluster| cluster.delete(key, uid)).await?;
-        }
-        match write {
-            Write::Create(body) | Write::Replace(_, body) => {
-                self.calls.call(&key.cluster, |cluster| cluster.create(key, body)).await.map(Some)
-            }
-            Write::Update(body) => self.calls.call(&key.cluster, |cluster| cluster.update(key, body)).await.map(Some),
-            Write::Delete(_) | Write::Nothing => Ok(None),
-        }
-    }
-
-    async fn unmirror(&self, deleted: &[(ObjectKey, String)]) -> Result<(), store::Error> {
-        if deleted.is_empty() { Ok(()) } else { self.calls.worker.intake.store.unmirror(deleted).await }
+        keys.flat_map(|key| checklist::default_account(key).into_iter().chain([key.clone()])).collect()
     }
 
     /// It starts from the applied revision too, so that a later run still knows who has to go.

@@ -14,8 +14,11 @@ mod read_back;
 mod rehearsal;
 mod run;
 mod runs;
+mod sightings;
 mod tickets;
+mod verification;
 mod webhooks;
+mod writes;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -30,6 +33,7 @@ use uuid::Uuid;
 
 use crate::calls::Link;
 pub use crate::runs::Tofu;
+use crate::sightings::Sightings;
 
 /// How long a worker that is stopping lets `tofu` go on.
 const LAST_CHANCE: std::time::Duration = std::time::Duration::from_secs(10);
@@ -45,6 +49,7 @@ pub enum StartError {
 pub struct Worker {
     intake: Intake,
     clusters: BTreeMap<ClusterName, Link>,
+    sightings: Sightings,
     tofu: Option<Tofu>,
     /// Interrupts the runs of `tofu`.
     interrupt: CancellationToken,
@@ -66,7 +71,8 @@ impl Worker {
             };
             clusters.insert(name.clone(), Link::new(cluster, management, settings.concurrency));
         }
-        Ok(Self { tofu: Tofu::new(&intake)?, intake, clusters, interrupt: CancellationToken::new() })
+        let (tofu, sightings) = (Tofu::new(&intake)?, Sightings::default());
+        Ok(Self { intake, clusters, sightings, tofu, interrupt: CancellationToken::new() })
     }
 
     /// Works until `stop`, then lets the runs that have begun finish.

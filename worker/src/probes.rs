@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use crate::calls::{Calls, Halt};
-use crate::read_back::{PATIENCE, pause};
+use crate::verification::{PATIENCE, pause};
 
 type Trial = Result<&'static str, String>;
 

@@ -1,25 +1,14 @@
 //! Reading a tenant's objects from the live cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use cluster::Collection;
 use domain::*;
-use futures::future::{join_all, try_join_all};
-use planner::checklist::{self, Verdict};
+use futures::future::try_join_all;
 use planner::{Aim, Situation};
 use serde_json::Value;
-use tokio::time::{Instant, sleep};
 
 use crate::calls::{Calls, Halt};
-
-/// How long a run waits in place for a controller, before it gives its worker back.
-pub const PATIENCE: Duration = Duration::from_secs(3);
-
-/// How long to wait before looking again. A busy cluster has taken long already, and gets asked less often.
-pub fn pause(started: Instant) -> Duration {
-    started.elapsed().clamp(Duration::from_millis(2), Duration::from_millis(250))
-}
 
 impl Calls<'_> {
     /// Makes `live` show these objects as they are now. Several of a kind in one namespace take one call.
@@ -31,9 +20,7 @@ impl Calls<'_> {
                 .or_default()
                 .push(key);
         }
-        // None is dropped when another fails: one of them may be the trial that shows a silent cluster to be back.
-        let found = join_all(groups.values().map(|group| self.read_group(group))).await;
-        let found = found.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let found = try_join_all(groups.values().map(|group| self.read_group(group))).await?;
         live.retain(|key, _| !keys.contains(key) || key.kind.is_addon());
         live.extend(found.into_iter().flatten().filter(|(key, _)| keys.contains(key)));
         Ok(())
@@ -88,34 +75,6 @@ impl Calls<'_> {
         }
         situation.recover();
         Ok(())
-    }
-
-    /// Reads these objects back, again while the cluster has yet to do its part, and judges them. Of namespaces and
-    /// classes, the API server's answer to this run's own write or read will do.
-    pub async fn verify(&self, situation: &mut Situation, keys: &BTreeSet<ObjectKey>) -> Result<Vec<Check>, Halt> {
-        let (started, mut open) = (Instant::now(), keys.clone());
-        let is_known = |key: &&ObjectKey| {
-            matches!(key.kind, Kind::Namespace | Kind::StorageClass) && situation.live.contains_key(key)
-        };
-        let mut unread = keys.iter().filter(|key| !is_known(key)).cloned().collect();
-        loop {
-            self.read(&mut situation.live, &unread).await?;
-            let mut pending = BTreeMap::new();
-            for key in open {
-                match checklist::verdict(situation, &key) {
-                    Verdict::Passed => {}
-                    Verdict::Pending(what) => drop(pending.insert(key, what)),
-                    Verdict::Failed(_) => return Ok(checklist::checks(situation, keys)),
-                }
-            }
-            match pending.values().next() {
-                None => return Ok(checklist::checks(situation, keys)),
-                Some(what) if started.elapsed() > PATIENCE => return Err(Halt::Waiting(what.clone())),
-                Some(_) => sleep(pause(started)).await,
-            }
-            open = pending.into_keys().collect();
-            unread = open.clone();
-        }
     }
 
     /// The volumes that were bound to the claims that a plan deleted, and that their reclaim policy keeps.

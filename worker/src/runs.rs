@@ -9,7 +9,7 @@ use store::addons::States;
 use tokio::sync::{OnceCell, SemaphorePermit, mpsc};
 
 use crate::calls::{Calls, Halt};
-use crate::read_back::PATIENCE;
+use crate::verification::PATIENCE;
 
 /// `tofu` doesn't say whether an error will pass, so each gets this many tries.
 const TRIES: i64 = 3;
@@ -62,11 +62,7 @@ impl<'a> Runs<'a> {
         } else {
             turn.await;
         }
-        // A root names its providers as the mirror has them, so that is installed first.
-        let opened = async {
-            program.find().await?;
-            program.open(root(program), self.calls.interrupt.clone()).await
-        };
+        let opened = program.open(root, self.calls.interrupt.clone());
         opened.await.map_err(|error| failed(format!("OpenTofu can't start: {error}")))
     }
 

@@ -16,34 +16,29 @@ tenantry-pool:
           .map(taint, {'key': taint.split('=')[0], 'value': taint.split('=')[1].split(':')[0], 'effect': taint.split(':')[1]})
     - {name: outside, expression: "{'key': $POOL_LABEL, 'operator': 'DoesNotExist'}"}
     - {name: required, expression: "'/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution'"}
+  # A selector, tolerations, and for the pool of the nodes with no label, which can't be selected, a narrowing of each
+  # term of the pod's affinity. They are one patch, because the API server encodes and decodes the pod for each.
   mutations:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          variables.unlabelled || object.spec.?nodeSelector[?$POOL_LABEL].hasValue() ? []
-          : has(object.spec.nodeSelector)
-            ? [JSONPatch{op: 'add', path: '/spec/nodeSelector/' + jsonpatch.escapeKey($POOL_LABEL), value: variables.pool}]
-            : [JSONPatch{op: 'add', path: '/spec/nodeSelector', value: {$POOL_LABEL: variables.pool}}]
-    - patchType: JSONPatch
-      jsonPatch:
-        expression: >-
-          (has(object.spec.tolerations) || size(variables.taints) == 0 ? [] : [JSONPatch{op: 'add', path: '/spec/tolerations', value: []}])
-          + variables.taints.map(taint, !object.spec.?tolerations.orValue([]).exists(it, it.?key.orValue('') == taint.key
-              && it.?value.orValue('') == taint.value && it.?effect.orValue('') == taint.effect),
-            JSONPatch{op: 'add', path: '/spec/tolerations/-', value: taint})
-    # The pool of the nodes with no label can't be selected, so each term of the pod's affinity is narrowed to it.
-    - patchType: JSONPatch
-      jsonPatch:
-        expression: >-
-          !variables.unlabelled ? []
-          : (has(object.spec.affinity) ? [] : [JSONPatch{op: 'add', path: '/spec/affinity', value: {}}])
-          + (object.spec.?affinity.?nodeAffinity.hasValue() ? [] : [JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {}}])
-          + (object.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.hasValue()
-            ? object.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.transformList(index, term,
-                has(term.matchExpressions)
-                ? JSONPatch{op: 'add', path: variables.required + '/nodeSelectorTerms/' + string(index) + '/matchExpressions/-', value: variables.outside}
-                : JSONPatch{op: 'add', path: variables.required + '/nodeSelectorTerms/' + string(index) + '/matchExpressions', value: [variables.outside]})
-            : [JSONPatch{op: 'add', path: variables.required, value: {'nodeSelectorTerms': [{'matchExpressions': [variables.outside]}]}}])
+          (variables.unlabelled || object.spec.?nodeSelector[?$POOL_LABEL].hasValue() ? []
+            : has(object.spec.nodeSelector)
+              ? [JSONPatch{op: 'add', path: '/spec/nodeSelector/' + jsonpatch.escapeKey($POOL_LABEL), value: variables.pool}]
+              : [JSONPatch{op: 'add', path: '/spec/nodeSelector', value: {$POOL_LABEL: variables.pool}}])
+          + ((has(object.spec.tolerations) || size(variables.taints) == 0 ? [] : [JSONPatch{op: 'add', path: '/spec/tolerations', value: []}])
+            + variables.taints.map(taint, !object.spec.?tolerations.orValue([]).exists(it, it.?key.orValue('') == taint.key
+                && it.?value.orValue('') == taint.value && it.?effect.orValue('') == taint.effect),
+              JSONPatch{op: 'add', path: '/spec/tolerations/-', value: taint}))
+          + (!variables.unlabelled ? []
+            : (has(object.spec.affinity) ? [] : [JSONPatch{op: 'add', path: '/spec/affinity', value: {}}])
+            + (object.spec.?affinity.?nodeAffinity.hasValue() ? [] : [JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {}}])
+            + (object.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.hasValue()
+              ? object.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.transformList(index, term,
+                  has(term.matchExpressions)
+                  ? JSONPatch{op: 'add', path: variables.required + '/nodeSelectorTerms/' + string(index) + '/matchExpressions/-', value: variables.outside}
+                  : JSONPatch{op: 'add', path: variables.required + '/nodeSelectorTerms/' + string(index) + '/matchExpressions', value: [variables.outside]})
+              : [JSONPatch{op: 'add', path: variables.required, value: {'nodeSelectorTerms': [{'matchExpressions': [variables.outside]}]}}]))
 
 tenantry-storage:
   matchConstraints:

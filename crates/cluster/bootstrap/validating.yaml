@@ -174,7 +174,12 @@ tenantry-worker:
         apiVersions: [v1]
         resources: [limitranges, namespaces, networkpolicies, pods, resourcequotas, rolebindings, serviceaccounts, storageclasses]
         operations: [CREATE, UPDATE, DELETE]
-  matchConditions:
+    excludeResourceRules: &new-fences
+      - apiGroups: ["", networking.k8s.io]
+        apiVersions: [v1]
+        resources: [limitranges, networkpolicies, resourcequotas, serviceaccounts]
+        operations: [CREATE]
+  matchConditions: &the-worker
     - {name: the-worker, expression: request.userInfo.username == $WORKER}
   variables:
     - *added
@@ -195,3 +200,14 @@ tenantry-worker:
         variables.added.all(subject, subject.kind == 'ServiceAccount' ? subject.?namespace.orValue('') in ['', request.namespace]
           : !subject.name.startsWith('system:') && subject.name != $WORKER)
       message: Tenantry's worker can bind only people, their groups and the namespace's own ServiceAccounts.
+
+# The worker may create these in any tenant's namespace. A selector settles that, at far less cost than an expression.
+tenantry-worker-elsewhere:
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions: [{key: tenantry.dev/tenant-id, operator: DoesNotExist}]
+    resourceRules: *new-fences
+  matchConditions: *the-worker
+  validations:
+    - expression: "false"
+      message: This namespace isn't a tenant's yet.

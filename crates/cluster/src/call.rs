@@ -46,6 +46,7 @@ pub(crate) fn temporary(error: impl std::error::Error + 'static) -> Error {
 impl Cluster {
     #[tracing::instrument(
         name = "kubernetes",
+        level = "debug",
         skip_all,
         fields(
             otel.name = %format_args!("{method} {}", path.split('?').next().unwrap_or(path)),
@@ -98,6 +99,11 @@ impl Cluster {
             | StatusCode::PAYLOAD_TOO_LARGE => Error::Refused(message),
             _ => Error::Temporary(message),
         })
+    }
+
+    /// Whether even a small read from its storage gets no answer in time.
+    pub async fn is_silent(&self) -> bool {
+        matches!(self.call(Method::GET, "/api/v1/namespaces/default", None).await, Err(Error::Silent))
     }
 
     async fn is_ready(&self) -> bool {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 pub(crate) const RBAC: &str = "rbac.authorization.k8s.io";
 pub(crate) const ADMISSION: &str = "admissionregistration.k8s.io";
 pub(crate) const OPERATIONS: &str = "tenantry-operations";
-const POLICIES: [&str; 8] = [
+const POLICIES: [&str; 9] = [
     "tenantry-access",
     "tenantry-ingress",
     "tenantry-pool",
@@ -18,6 +18,7 @@ const POLICIES: [&str; 8] = [
     "tenantry-storage",
     "tenantry-unpinned",
     "tenantry-worker",
+    "tenantry-worker-elsewhere",
 ];
 pub(crate) const MUTATIONS: [&str; 2] = ["tenantry-pool", "tenantry-storage"];
 const ADMINISTRATOR: &str = "authorizer.group('*').resource('*').check('*').allowed()";

@@ -31,9 +31,15 @@ pub enum Seen {
 
 impl Cluster {
     /// Reports on a collection for as long as anyone listens. A watch is reopened after `lifetime`, so that one which
-    /// has gone silent is found out.
-    pub async fn follow(self, collection: Collection, lifetime: Duration, listener: Sender<(Collection, Seen)>) {
-        let watch = Watch { cluster: self, collection: collection.clone(), lifetime, listener };
+    /// has gone silent is found out. `glance` sees each report at once, even while the listener is busy.
+    pub async fn follow(
+        self,
+        collection: Collection,
+        lifetime: Duration,
+        glance: impl Fn(&Seen),
+        listener: Sender<(Collection, Seen)>,
+    ) {
+        let watch = Watch { cluster: self, collection: collection.clone(), lifetime, glance, listener };
         let (mut version, mut pause) = (None, Duration::ZERO);
         while !watch.listener.is_closed() {
             let result = match &mut version {
@@ -57,15 +63,17 @@ impl Cluster {
     }
 }
 
-struct Watch {
+struct Watch<Glance> {
     cluster: Cluster,
     collection: Collection,
     lifetime: Duration,
+    glance: Glance,
     listener: Sender<(Collection, Seen)>,
 }
 
-impl Watch {
+impl<Glance: Fn(&Seen)> Watch<Glance> {
     async fn report(&self, seen: Seen) -> Result<(), Error> {
+        (self.glance)(&seen);
         self.listener.send((self.collection.clone(), seen)).await.map_err(temporary)
     }
 

@@ -95,6 +95,11 @@ pub struct ObjectKey {
 }
 
 impl ObjectKey {
+    pub fn of(cluster: &ClusterName, kind: Kind, object: &Value) -> Self {
+        let namespace = object["metadata"]["namespace"].as_str().and_then(|name| name.parse().ok());
+        Self { kind, cluster: cluster.clone(), namespace, name: object.name().into() }
+    }
+
     /// The namespace that this object is, or is in.
     pub fn place(&self) -> Option<Place> {
         let namespace = if self.kind == Kind::Namespace { self.name.parse().ok() } else { self.namespace.clone() };

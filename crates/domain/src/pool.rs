@@ -125,6 +125,20 @@ pub struct Shortfall {
     pub available: String,
 }
 
+impl Shortfall {
+    /// Those of the resources in `requested` that `available` doesn't cover.
+    pub fn all(key: &PoolKey, requested: &Resources, available: &Resources) -> Vec<Self> {
+        let shortfall = |(resource, more): (&str, Quantity)| Self {
+            cluster: key.cluster.clone(),
+            pool: key.pool.clone(),
+            resource: resource.into(),
+            requested: more.spell(resource),
+            available: available.get(resource).max(Quantity::ZERO).spell(resource),
+        };
+        requested.iter().filter(|(resource, more)| *more > available.get(resource)).map(shortfall).collect()
+    }
+}
+
 /// How many more nodes, of its most common size, would let a pool take a request.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct NodesNeeded {

@@ -52,6 +52,8 @@ pub enum Outcome {
 /// What a run found on its way.
 #[derive(Debug, Default)]
 pub struct Report {
+    /// The last in which it wrote.
+    pub stage: Option<Stage>,
     pub checks: Vec<Check>,
     pub retained_volumes: Vec<RetainedVolume>,
     /// The plan that ran, where it differed from the one that was cleared and needed no approval.
@@ -90,7 +92,7 @@ impl Intake {
         report: Report,
     ) -> Result<()> {
         let mut tx = self.store.begin().await?;
-        let mut tenant = tx.end_run(&run.tenant.name, run.lease, before, after).await?;
+        let mut tenant = tx.end_run(&run.tenant, run.lease, report.stage, before, after).await?;
         let mut record = tenant.take(run.lease.operation).ok_or(store::Error::LeaseLost)?;
         let (kind, operation) = (record.operation.kind, &mut record.operation);
         (operation.checks, operation.retained_volumes) = (report.checks, report.retained_volumes);

@@ -89,7 +89,7 @@ impl OpenTofu {
     }
 
     /// Runs the installer, the first time.
-    pub async fn find(&self) -> Result<()> {
+    async fn find(&self) -> Result<()> {
         let mut is_there = self.is_there.lock().await;
         if !*is_there {
             if let Some(installer) = &self.settings.installer {

@@ -50,8 +50,10 @@ pub struct Workspace<'a> {
 
 impl OpenTofu {
     /// `stop` interrupts the command that is running.
-    pub async fn open(&self, root: Root, stop: CancellationToken) -> Result<Workspace<'_>> {
+    pub async fn open(&self, root: impl FnOnce(&Self) -> Root, stop: CancellationToken) -> Result<Workspace<'_>> {
+        // A root names its providers as the mirror has them, so that is installed first.
         self.find().await?;
+        let root = root(self);
         let parent = self.settings.work_dir.as_deref().map_or_else(std::env::temp_dir, absolute);
         fs::create_dir_all(&parent)?;
         let private = fs::Permissions::from_mode(0o700);

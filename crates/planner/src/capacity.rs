@@ -72,20 +72,8 @@ pub fn taken(before: &BTreeMap<PoolKey, Balance>, books: &Books) -> Vec<PoolGrow
 
 /// Where growth that is already in `books` has taken a pool past what it holds.
 pub fn shortfalls(books: &Books, growth: &Growth) -> Vec<Shortfall> {
-    let mut shortfalls = Vec::new();
-    for (key, more) in growth {
-        let left = books.balances.get(key).map(Balance::available).unwrap_or_default();
-        for (resource, requested) in more.iter().filter(|(resource, _)| left.get(resource) < Quantity::ZERO) {
-            shortfalls.push(Shortfall {
-                cluster: key.cluster.clone(),
-                pool: key.pool.clone(),
-                resource: resource.into(),
-                requested: requested.spell(resource),
-                available: (requested + left.get(resource)).max(Quantity::ZERO).spell(resource),
-            });
-        }
-    }
-    shortfalls
+    let before = |key, more| books.balances.get(key).map(Balance::available).unwrap_or_default() + more;
+    growth.iter().flat_map(|(key, more)| Shortfall::all(key, more, &before(key, more))).collect()
 }
 
 /// The pools that have room for all that the target puts in the pools that fall short, beside its other growth.

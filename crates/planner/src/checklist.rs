@@ -10,7 +10,9 @@ use crate::render::access::identities;
 use crate::situation::Situation;
 
 /// Kubernetes makes it a moment after the namespace, and refuses every pod until then.
-pub const DEFAULT_ACCOUNT: &str = "default";
+pub fn default_account(namespace: &ObjectKey) -> Option<ObjectKey> {
+    Some(namespace.place().filter(|_| namespace.kind == Kind::Namespace)?.key_of(Kind::ServiceAccount, "default"))
+}
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {

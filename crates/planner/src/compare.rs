@@ -10,7 +10,7 @@ const METADATA: [&str; 2] = ["labels", "annotations"];
 
 /// How `before` differs from `after`. `ours` are the bodies whose labels and annotations count.
 pub fn diff(kind: Kind, before: &Value, after: &Value, ours: &[&Value]) -> Vec<Field> {
-    let (mut before, mut after) = (flatten(kind, before, ours), flatten(kind, after, ours));
+    let (mut before, mut after) = (flatten(kind, before, after, ours), flatten(kind, after, before, ours));
     let paths: BTreeSet<String> = before.keys().chain(after.keys()).cloned().collect();
     let field = |path: String| {
         let (before, after) = (before.remove(&path).unwrap_or_default(), after.remove(&path).unwrap_or_default());
@@ -80,14 +80,18 @@ pub fn unmarked(object: &Value) -> Value {
     object
 }
 
-fn flatten(kind: Kind, object: &Value, ours: &[&Value]) -> BTreeMap<String, Value> {
+/// Leaves out the parts that `other` has letter for letter.
+fn flatten(kind: Kind, object: &Value, other: &Value, ours: &[&Value]) -> BTreeMap<String, Value> {
     let mut flat = BTreeMap::new();
     for map in METADATA {
         for key in ours.iter().filter_map(|body| body["metadata"][map].as_object()).flat_map(Map::keys) {
-            flat.insert(pointer(&format!("/metadata/{map}"), key), object["metadata"][map][key].clone());
+            let value = &object["metadata"][map][key];
+            if *value != other["metadata"][map][key] {
+                flat.insert(pointer(&format!("/metadata/{map}"), key), value.clone());
+            }
         }
     }
-    for field in kind.content() {
+    for field in kind.content().iter().filter(|field| object[field] != other[field]) {
         descend(kind, format!("/{field}"), &object[field], &mut flat);
     }
     flat

@@ -103,6 +103,11 @@ impl Tx {
     }
 
     pub(crate) async fn dossier(&mut self, name: &str) -> Result<Option<Dossier>> {
+        self.dossier_without(name, None).await
+    }
+
+    /// With `known` targets, it leaves those and the inventory for the caller to fill in.
+    pub(crate) async fn dossier_without(&mut self, name: &str, known: Option<&[Uuid]>) -> Result<Option<Dossier>> {
         let dossier = sqlx::query_scalar!(
             r#"SELECT json_build_object(
                 'id', t.id, 'name', t.name, 'requested_by', t.requested_by, 'target_id', t.target_id, 'drift', t.drift,
@@ -110,8 +115,8 @@ impl Tx {
                 'unfinished', coalesce(open.records, '[]'), 'inventory', coalesce(written.entries, '[]'),
                 'ahead', coalesce(written.ahead, '[]'), 'would_refuse', t.would_refuse,
                 'targets', (
-                    SELECT json_object_agg(id, body) FROM targets
-                    WHERE id = ANY (open.targets || t.target_id || applied.target_id)
+                    SELECT coalesce(json_object_agg(id, body), '{}') FROM targets
+                    WHERE id = ANY (open.targets || t.target_id || applied.target_id) AND id <> ALL (coalesce($2::uuid[], '{}'))
                 )
             ) AS "dossier!: Json<Dossier>"
             FROM tenants t
@@ -127,11 +132,12 @@ impl Tx {
                     json_agg(json_build_array(
                         object_key(cluster, namespace, kind, name),
                         json_build_object('uid', uid, 'version', i.version, 'body', body, 'intent', intent, 'drift', i.drift)
-                    )) AS entries
+                    )) FILTER (WHERE $2::uuid[] IS NULL) AS entries
                 FROM inventory i LEFT JOIN mirror_versions m USING (cluster, kind) WHERE i.tenant_id = t.id
             ) written
             WHERE t.name = $1"#,
-            name
+            name,
+            known
         );
         Ok(dossier.fetch_optional(&mut *self.db).await?.map(|row| row.0))
     }

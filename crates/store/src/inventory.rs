@@ -1,18 +1,9 @@
 use domain::*;
-use serde::Serialize;
 use serde_json::json;
 use sqlx::PgExecutor;
 use sqlx::types::Json;
 
 use crate::{Dossier, Error, Lease, Result, Store, Tx};
-
-#[derive(Serialize)]
-struct Row<'a> {
-    #[serde(flatten)]
-    key: &'a ObjectKey,
-    #[serde(flatten)]
-    entry: &'a Entry,
-}
 
 impl Store {
     /// The tenant's objects, or those of one kind, as they were last written. There are none before its first revision is
@@ -45,14 +36,18 @@ impl Tx {
     /// Locks the tenant, stores the last of a run's results, and reads the tenant as it then is.
     pub async fn end_run(
         &mut self,
-        tenant: &TenantName,
+        started: &Dossier,
         lease: Lease,
+        stage: Option<Stage>,
         before: &Inventory,
         after: &Inventory,
     ) -> Result<Dossier> {
-        self.lock("tenant", tenant).await?;
-        record(&mut *self.db, lease, None, before, after).await?;
-        self.dossier(tenant).await?.ok_or(Error::LeaseLost)
+        self.lock("tenant", &started.name).await?;
+        record(&mut *self.db, lease, stage, before, after).await?;
+        let known = Vec::from_iter(started.targets.keys().copied());
+        let mut tenant = self.dossier_without(&started.name, Some(&known)).await?.ok_or(Error::LeaseLost)?;
+        tenant.targets.extend(started.targets.clone());
+        Ok(Dossier { inventory: after.clone(), ..tenant })
     }
 }
 
@@ -64,7 +59,6 @@ async fn record(
     after: &Inventory,
 ) -> Result<()> {
     let changed = after.iter().filter(|(key, entry)| before.get(key) != Some(entry));
-    let changed: Vec<_> = changed.map(|(key, entry)| Row { key, entry }).collect();
     let dropped: Vec<_> = before.keys().filter(|key| !after.contains_key(key)).collect();
     let leased = sqlx::query_scalar!(
         "WITH leased AS (
@@ -87,7 +81,7 @@ async fn record(
         lease.operation,
         lease.token,
         stage.map(|stage| stage.to_string()),
-        Json(changed) as _,
+        crate::rows(changed) as _,
         json!(dropped)
     );
     leased.fetch_optional(db).await?.map(drop).ok_or(Error::LeaseLost)

@@ -24,7 +24,10 @@ pub mod webhooks;
 
 use std::sync::Arc;
 
+use domain::ObjectKey;
 use domain::config::Database;
+use serde::Serialize;
+use sqlx::types::Json;
 use sqlx::{Connection, PgPool, Postgres, Transaction};
 use uuid::Uuid;
 
@@ -122,8 +125,21 @@ impl Tx {
 }
 
 /// Rows of one JSON column each, decoded.
-fn values<T, C: FromIterator<T>>(rows: Vec<sqlx::types::Json<T>>) -> C {
+fn values<T, C: FromIterator<T>>(rows: Vec<Json<T>>) -> C {
     rows.into_iter().map(|row| row.0).collect()
+}
+
+#[derive(Serialize)]
+struct Row<'a, T> {
+    #[serde(flatten)]
+    key: &'a ObjectKey,
+    #[serde(flatten)]
+    rest: &'a T,
+}
+
+/// An argument for `jsonb_to_recordset`, with the fields of each key beside those of its value.
+fn rows<'a, T>(pairs: impl IntoIterator<Item = (&'a ObjectKey, &'a T)>) -> Json<Vec<Row<'a, T>>> {
+    Json(pairs.into_iter().map(|(key, rest)| Row { key, rest }).collect())
 }
 
 /// An argument for a `text[]` parameter.

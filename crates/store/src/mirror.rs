@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Result, Store, Tx, values};
+use crate::{Result, Store, Tx, rows, values};
 
 /// An object as it was last seen. One without a body is gone.
 #[derive(Debug, Default, Serialize)]
@@ -20,19 +20,23 @@ pub struct Mirrored {
 }
 
 impl Mirrored {
-    pub fn new(body: &Value) -> Self {
-        let body = to_raw_value(body).ok();
+    pub fn new(object: Value) -> Self {
+        let plain = to_raw_value(&object).ok().filter(|body| !body.get().contains("\\u0000"));
+        let body = plain.or_else(|| to_raw_value(&storable(object)).ok());
         let digest = body.as_ref().map(|body| digest(&SHA256, body.get().as_bytes()));
         Self { body, digest: digest.and_then(|digest| Uuid::from_slice(&digest.as_ref()[..16]).ok()) }
     }
 }
 
-#[derive(Serialize)]
-struct Row<'a> {
-    #[serde(flatten)]
-    key: &'a ObjectKey,
-    #[serde(flatten)]
-    object: &'a Mirrored,
+/// PostgreSQL can't store a NUL, and anyone who may annotate an object can put one in it.
+fn storable(value: Value) -> Value {
+    let clean = |text: String| text.replace('\0', "\u{fffd}");
+    match value {
+        Value::String(text) => clean(text).into(),
+        Value::Array(list) => list.into_iter().map(storable).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (clean(key), storable(value))).collect(),
+        other => other,
+    }
 }
 
 /// How far the watch of one kind has come.
@@ -89,7 +93,7 @@ impl Tx {
             )
             SELECT object_key(cluster, namespace, kind, name) AS "key!: Json<ObjectKey>"
             FROM (TABLE written UNION ALL TABLE removed) changed"#,
-            Json(Vec::from_iter(objects.iter().map(|(key, object)| Row { key, object }))) as _
+            rows(objects) as _
         );
         Ok(values(changed.fetch_all(&mut *self.db).await?))
     }

@@ -35,12 +35,13 @@ impl Tx {
         // OFFSET 0 keeps these as lookups by index, also while the tables' statistics are out of date.
         let changes = sqlx::query_scalar!(
             r#"WITH booked AS (SELECT cluster, namespace, pool, stray FROM charges WHERE cluster = $1 AND stray),
+            everyone AS (SELECT name FROM mirror_objects WHERE (cluster, namespace, kind) = ($1, '', 'Namespace')),
             found AS (
                 SELECT cluster, name AS namespace, pool, labels ->> $4 AS tenant
                 FROM mirror_objects m, jsonb_extract_path(body, 'metadata', 'labels') AS labels
                 JOIN LATERAL (SELECT labels ->> $6 AS pool) p ON true
                 WHERE (cluster, namespace, kind) = ($1, '', 'Namespace')
-                    AND ($7::text[] IS NULL OR name = ANY ($7 || ARRAY(SELECT namespace FROM booked)))
+                    AND name = ANY (coalesce($7::text[], ARRAY(TABLE everyone)) || ARRAY(SELECT namespace FROM booked))
                     AND labels ->> $3 = $2 AND labels ? $4 AND pool <> '' AND NOT body -> 'metadata' ? 'deletionTimestamp'
                     AND NOT EXISTS (
                         SELECT FROM inventory WHERE (cluster, namespace, kind, name) = (m.cluster, '', m.kind, m.name)
@@ -65,6 +66,6 @@ impl Tx {
             labels::POOL,
             suspects
         );
-        Ok(values(changes.persistent(false).fetch_all(&mut *self.db).await?))
+        Ok(values(changes.fetch_all(&mut *self.db).await?))
     }
 }

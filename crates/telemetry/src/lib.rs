@@ -16,10 +16,10 @@ use opentelemetry_sdk::metrics::SdkMeterProvider;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::resource::{EnvResourceDetector, TelemetryResourceDetector};
 use opentelemetry_sdk::trace::{IdGenerator, RandomIdGenerator, SdkTracerProvider};
-use tracing::{Level, Span};
+use tracing::{Level, Metadata, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::Layer;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{FilterExt, Targets, filter_fn};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
@@ -44,7 +44,8 @@ pub fn start(service: &'static str, level: &str) -> Result<Telemetry, OTelSdkErr
     let unusable = |error: ExporterBuildError| OTelSdkError::InternalFailure(format!("an OTEL_* variable: {error}"));
     let resource = resource(service);
     let mut traces = SdkTracerProvider::builder().with_resource(resource.clone());
-    if is_exported("TRACES") {
+    let has_collector = is_exported("TRACES");
+    if has_collector {
         traces = traces.with_batch_exporter(SpanExporter::builder().with_http().build().map_err(unusable)?);
     }
     let mut meters = SdkMeterProvider::builder().with_resource(resource).with_reader(metrics::for_scraping()?);
@@ -54,11 +55,13 @@ pub fn start(service: &'static str, level: &str) -> Result<Telemetry, OTelSdkErr
     let (traces, meters) = (traces.build(), meters.build());
     opentelemetry::global::set_meter_provider(meters.clone());
 
+    // Without a collector, spans only give the logs their ids, and the many small ones aren't worth their time.
+    let is_wanted = move |what: &Metadata| *what.level() <= Level::INFO || (has_collector && what.is_span());
     let spans = tracing_opentelemetry::layer()
         .with_tracer(traces.tracer("tenantry"))
         .with_location(false)
         .with_threads(false)
-        .with_filter(Targets::new().with_target("tenantry", Level::INFO));
+        .with_filter(Targets::new().with_target("tenantry", Level::DEBUG).and(filter_fn(is_wanted)));
     tracing_subscriber::registry().with(spans).with(logs::layer(level)).init();
     Ok(Telemetry(traces, meters))
 }

@@ -34,7 +34,7 @@ impl Witness {
         let cluster = Credentials::load(Some(&app.shared.sandbox.kubeconfig()), None).await.unwrap().connect();
         let ((sender, mut reports), mut watches) = (mpsc::channel(100_000), JoinSet::new());
         for kind in FENCES.map(|(kind, ..)| kind).into_iter().chain([Kind::RoleBinding]) {
-            watches.spawn(cluster.clone().follow(Collection::Of(kind), Duration::from_mins(1), sender.clone()));
+            watches.spawn(cluster.clone().follow(Collection::Of(kind), Duration::from_mins(1), |_| (), sender.clone()));
         }
         let history = History(app.shared.sandbox.client().await.unwrap());
         let judge = tokio::spawn(async move {

@@ -22,7 +22,6 @@ use self::nodes::Machines;
 use self::objects::Pending;
 use self::strays::Strays;
 use crate::Worker;
-use crate::calls::Link;
 
 /// Changes are gathered for this long, so that a burst makes few transactions.
 const GATHER: Duration = Duration::from_millis(50);
@@ -37,7 +36,7 @@ pub async fn observe(worker: Arc<Worker>, name: ClusterName, token: Uuid) {
         let watched = async {
             if in_time(intake.store.become_observer(&name, token)).await? {
                 tracing::info!(cluster = %name, "observing");
-                in_time(Observer::new(intake, &name, token)).await?.follow(&worker.clusters[&name]).await?;
+                in_time(Observer::new(intake, &name, token)).await?.follow(&worker).await?;
             }
             Ok::<_, store::Error>(())
         };
@@ -92,7 +91,8 @@ impl<'a> Observer<'a> {
     }
 
     /// Goes on until the database fails or the lease is lost.
-    async fn follow(mut self, link: &Link) -> Result<(), store::Error> {
+    async fn follow(mut self, worker: &Arc<Worker>) -> Result<(), store::Error> {
+        let link = &worker.clusters[self.name];
         let lifetime = (self.intake.config.capacity.max_age.0 / 4).min(Duration::from_mins(1));
         self.server = self.intake.config.clusters[self.name].kubeconfig.as_ref().map(|_| link.cluster.server());
         let (sender, mut reports) = mpsc::channel(1000);
@@ -103,7 +103,13 @@ impl<'a> Observer<'a> {
             } else {
                 &link.cluster
             };
-            watchers.spawn(cluster.clone().follow(collection.clone(), lifetime, sender.clone()));
+            let (worker, name, watched) = (worker.clone(), self.name.clone(), collection.clone());
+            let glance = move |seen: &Seen| {
+                if let Collection::Of(kind) = watched {
+                    worker.sightings.note(&name, kind, seen);
+                }
+            };
+            watchers.spawn(cluster.clone().follow(collection.clone(), lifetime, glance, sender.clone()));
         }
         loop {
             let mut deadline = Instant::now() + HEARTBEAT;

@@ -36,15 +36,10 @@ impl<'a> Pending<'a> {
     }
 
     pub fn take(&mut self, kind: Kind, seen: Seen) {
-        let key = |object: &Value| ObjectKey {
-            kind,
-            cluster: self.cluster.clone(),
-            namespace: object["metadata"]["namespace"].as_str().and_then(|name| name.parse().ok()),
-            name: object.name().into(),
-        };
+        let key = |object: &Value| ObjectKey::of(self.cluster, kind, object);
         match seen {
             Seen::Item(object) | Seen::Changed(object) => {
-                let (key, object) = (key(&object), Mirrored::new(&summary(kind, object)));
+                let (key, object) = (key(&object), Mirrored::new(summary(kind, object)));
                 if self.unlisted.get_mut(&kind).and_then(|digests| digests.remove(&key)) != Some(object.digest) {
                     self.objects.insert(key, object);
                 }
@@ -81,16 +76,5 @@ fn summary(kind: Kind, mut object: Value) -> Value {
     metadata.retain(|_, value| !value.is_null());
     summary.retain(|_, value| !value.is_null());
     summary.insert("metadata".into(), metadata.into());
-    storable(summary.into())
-}
-
-/// PostgreSQL can't store a NUL, and anyone who may annotate an object can put one in it.
-fn storable(value: Value) -> Value {
-    let clean = |text: String| if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text };
-    match value {
-        Value::String(text) => clean(text).into(),
-        Value::Array(list) => list.into_iter().map(storable).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (clean(key), storable(value))).collect(),
-        other => other,
-    }
+    summary.into()
 }

@@ -48,19 +48,8 @@ impl Totals {
 
     /// Takes one tenant's growth from what the earlier ones have left: all of it, or nothing.
     pub fn take(&mut self, growth: &[PoolGrowth]) -> Result<(), Problem> {
-        let mut shortfalls = Vec::new();
-        for one @ PoolGrowth { cluster, pool, amounts } in growth {
-            let left = &self.0[&key(one)].left;
-            shortfalls.extend(amounts.iter().filter(|(name, more)| *more > left.get(name)).map(|(name, more)| {
-                Shortfall {
-                    cluster: cluster.clone(),
-                    pool: pool.clone(),
-                    resource: name.into(),
-                    requested: more.spell(name),
-                    available: left.get(name).max(Quantity::ZERO).spell(name),
-                }
-            }));
-        }
+        let short = |one: &PoolGrowth| Shortfall::all(&key(one), &one.amounts, &self.0[&key(one)].left);
+        let shortfalls: Vec<_> = growth.iter().flat_map(short).collect();
         if !shortfalls.is_empty() {
             let detail = "It fits by itself, but not after the tenants that come before it.";
             return Err(Problem { shortfalls, ..Problem::new(Code::CapacityExceeded, detail) });

@@ -1,0 +1,117 @@
+//! A run's writes to the cluster. None is made before its intent is recorded.
+
+use cluster::Error::Refused;
+use domain::*;
+use futures::future::join_all;
+use planner::{Planned, Step, Wave, Write, checklist};
+use serde_json::Value;
+
+use crate::calls::Halt;
+use crate::execution::Execution;
+use crate::verification::is_judged_by_answer;
+
+/// A larger plan takes long enough for people to follow its stages.
+const MOST_FORESEEN: usize = 50;
+
+/// The object that a watch will show after this write, if that is to be verified.
+fn sign(Step { key, write, .. }: &Step) -> Option<ObjectKey> {
+    match write {
+        Write::Create(_) if key.kind == Kind::Namespace => checklist::default_account(key),
+        Write::Delete(_) | Write::Nothing => None,
+        _ => (!is_judged_by_answer(key)).then(|| key.clone()),
+    }
+}
+
+impl Execution<'_> {
+    pub async fn record(&mut self, stage: Option<Stage>) -> Result<(), store::Error> {
+        self.store(stage, self.situation.inventory.clone()).await
+    }
+
+    async fn store(&mut self, stage: Option<Stage>, inventory: Inventory) -> Result<(), store::Error> {
+        self.report.stage = stage.or(self.report.stage);
+        self.calls.worker.intake.store.record(self.run.lease, self.report.stage, &self.stored, &inventory).await?;
+        self.stored = inventory;
+        Ok(())
+    }
+
+    /// A new namespace takes three waves, and one record of their creations serves them all. The next record drops
+    /// those that weren't tried.
+    pub async fn foresee(&mut self, planned: &Planned<'_>) -> Result<(), store::Error> {
+        let created = planned.changes.iter().filter(|change| change.action == Action::Create).map(|change| &change.key);
+        let created: Vec<_> = created.filter(|key| !key.kind.is_addon()).collect();
+        if created.len() > MOST_FORESEEN || created.iter().all(|key| key.kind != Kind::Namespace) {
+            return Ok(());
+        }
+        let mut inventory = self.situation.inventory.clone();
+        for key in created {
+            inventory.entry(key.clone()).or_default().intent = planned.wanted.get(key).cloned().map(Intent::Create);
+        }
+        self.store(Some(Stage::Place), inventory).await
+    }
+
+    /// Records the wave's intents, then makes its writes in parallel. Their results are recorded with what comes next.
+    pub async fn apply(&mut self, steps: Vec<Step>, wave: Wave) -> Result<(), Halt> {
+        for step in &steps {
+            self.situation.intend(step);
+        }
+        let calls: Vec<_> = steps.iter().filter(|step| self.needs_call(step)).collect();
+        if !calls.is_empty() {
+            let is_first = self.report.stage.replace(wave.stage()).is_none();
+            if is_first || !calls.iter().all(|step| self.is_foreseen(&step.key)) {
+                self.record(None).await?;
+            }
+        }
+        self.awaited.extend(self.calls.worker.sightings.expect(calls.into_iter().filter_map(sign)));
+        let results = join_all(steps.iter().map(|step| self.write(step))).await;
+        let (mut halt, mut deleted) = (None, Vec::new());
+        for (step, result) in steps.into_iter().zip(results) {
+            match result {
+                Ok(stored) => {
+                    if let (Write::Delete(uid), false) = (&step.write, step.key.kind == Kind::Namespace) {
+                        deleted.push((step.key.clone(), uid.clone()));
+                    }
+                    self.situation.land(step, stored);
+                }
+                Err(refusal @ Halt::Cluster(_, Refused(_))) => {
+                    self.situation.retract(&step.key);
+                    halt = halt.or(Some(refusal));
+                }
+                // A write whose fate is unknown must be looked at again before the operation may fail.
+                Err(other) => halt = Some(other),
+            }
+        }
+        self.unmirror(&deleted).await?;
+        halt.map_or(Ok(()), Err)
+    }
+
+    fn is_foreseen(&self, key: &ObjectKey) -> bool {
+        let [stored, now] = [&self.stored, &self.situation.inventory].map(|all| all.get(key)?.intent.as_ref());
+        stored == now
+    }
+
+    fn needs_call(&self, Step { key, write, .. }: &Step) -> bool {
+        match write {
+            Write::Nothing => false,
+            Write::Delete(_) => !self.situation.live.get(key).is_some_and(Metadata::is_terminating),
+            _ => true,
+        }
+    }
+
+    async fn write(&self, step: &Step) -> Result<Option<Value>, Halt> {
+        let Step { key, write, .. } = step;
+        if let (Write::Delete(uid) | Write::Replace(uid, _), true) = (write, self.needs_call(step)) {
+            self.calls.call(&key.cluster, |cluster| cluster.delete(key, uid)).await?;
+        }
+        match write {
+            Write::Create(body) | Write::Replace(_, body) => {
+                self.calls.call(&key.cluster, |cluster| cluster.create(key, body)).await.map(Some)
+            }
+            Write::Update(body) => self.calls.call(&key.cluster, |cluster| cluster.update(key, body)).await.map(Some),
+            Write::Delete(_) | Write::Nothing => Ok(None),
+        }
+    }
+
+    pub async fn unmirror(&self, deleted: &[(ObjectKey, String)]) -> Result<(), store::Error> {
+        if deleted.is_empty() { Ok(()) } else { self.calls.worker.intake.store.unmirror(deleted).await }
+    }
+}

@@ -1,7 +1,6 @@
 //! A Tenantry with the settings of `tenantry dev`, a pool that never fills, and tenants to ask for.
 
 use std::cell::Cell;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -27,14 +26,9 @@ impl Bench {
         shared().await.bootstrap(settings.clone()).await;
 
         let mut app = App::prepare(shared().await).await;
-        let write = |name: &str, text: &str| std::fs::write(app.dir.join(name), text).unwrap();
-        write("states.key", &sandbox::secret());
-        write("provisioner.url", &sandbox::provisioner(app.config["database"]["url"].as_str().unwrap()).await.unwrap());
         // The first run's folder is kept, to be run by hand.
         let keep = format!("[ $1 != init ] || [ -d '{0}' ] || cp -R . '{0}'", app.dir.join("first-run").display());
-        write("tofu", &format!("#!/bin/sh\n{keep}\nexec '{}' \"$@\"\n", tofu.display()));
-        std::fs::set_permissions(app.dir.join("tofu"), PermissionsExt::from_mode(0o700)).unwrap();
-        app.env.push(("PATH", std::env::var("PATH").unwrap()));
+        app.equip_with(&tofu, &keep).await;
         app.cluster.add_pool("$", 2, json!({"cpu": "100k", "memory": "100Ti", "pods": "1M"})).await;
         let config = settings.with(more(&app));
         Self { app: app.launch(config).await, tofu, count: Cell::new(100_000) }

@@ -1,6 +1,5 @@
 //! A sandbox of its own for the tests that run `tofu`, since its worker has more rights than the others'.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -50,16 +49,10 @@ pub async fn sandbox() -> &'static Shared {
 pub async fn app(config: Value) -> Option<App> {
     let tofu = tool("tofu")?;
     let mut app = App::prepare(sandbox().await).await;
-    let write = |name: &str, text: &str| std::fs::write(app.dir.join(name), text).unwrap();
-    write("states.key", &sandbox::secret());
-    write("provisioner.url", &sandbox::provisioner(app.config["database"]["url"].as_str()?).await.unwrap());
-    write(
-        "tofu",
-        &format!("#!/bin/sh\necho \"$$ $*\" >>'{}/commands'\nexec '{}' \"$@\"\n", app.dir.display(), tofu.display()),
-    );
-    std::fs::set_permissions(app.dir.join("tofu"), PermissionsExt::from_mode(0o700)).unwrap();
+    let note = format!("echo \"$$ $*\" >>'{}/commands'", app.dir.display());
+    app.equip_with(&tofu, &note).await;
     std::fs::copy(app.shared.sandbox.kubeconfig(), app.dir.join("helm.kubeconfig")).unwrap();
-    app.env.extend([("PATH", std::env::var("PATH").unwrap()), ("WORKERS_OWN", "not for modules".into())]);
+    app.env.push(("WORKERS_OWN", "not for modules".into()));
     let own = json!({
         "opentofu": {"pluginDir": tofu.parent()?.with_file_name("plugins")},
         "addons": {"gated": {"credentials": {"env": {"FOLDER": {"value": app.dir}}}}},

@@ -1,4 +1,5 @@
-use std::path::PathBuf;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -115,6 +116,19 @@ impl App {
             domain::items(&self.admin.read("/v1/clusters").await["items"].each("/observedAt")).iter().all(is_fresh)
         })
         .await;
+    }
+
+    /// Writes the files that the sandbox's settings for OpenTofu name, and a `tofu` that runs a line of shell first.
+    pub async fn equip_with(&mut self, tofu: &Path, first: &str) {
+        let write = |name: &str, text: &str| std::fs::write(self.dir.join(name), text).unwrap();
+        write("states.key", &sandbox::secret());
+        write(
+            "provisioner.url",
+            &sandbox::provisioner(self.config["database"]["url"].as_str().unwrap()).await.unwrap(),
+        );
+        write("tofu", &format!("#!/bin/sh\n{first}\nexec '{}' \"$@\"\n", tofu.display()));
+        std::fs::set_permissions(self.dir.join("tofu"), PermissionsExt::from_mode(0o700)).unwrap();
+        self.env.push(("PATH", std::env::var("PATH").unwrap()));
     }
 
     /// The binary with this app's configuration. Its standard error is added to [`Self::log`].

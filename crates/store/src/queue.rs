@@ -8,6 +8,7 @@ use apalis::prelude::{BackendExt, PollSnapshot, PollStrategy, PollWith, TaskBuil
 use apalis_postgres::{Config, PostgresStorage, Pubsub};
 use futures::{FutureExt, Stream, StreamExt};
 use sqlx::postgres::{PgConnection, PgListener};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, Sleep, sleep};
 use uuid::Uuid;
 
@@ -40,7 +41,7 @@ impl Queue {
 /// apalis forgets a notification that comes while it is fetching. So it is woken again soon after each, and then more
 /// and more seldom.
 pub struct Wakes {
-    notifications: Pubsub,
+    notifications: mpsc::Receiver<()>,
     pause: Duration,
     timer: Pin<Box<Sleep>>,
 }
@@ -48,6 +49,18 @@ pub struct Wakes {
 impl Wakes {
     const SOON: Duration = Duration::from_millis(8);
     const SELDOM: Duration = Duration::from_secs(2);
+
+    /// Whatever wakes a consumer makes it fetch, so a task of its own sorts out the other queue's notifications.
+    fn new(mut jobs: Pubsub) -> Self {
+        let (sender, notifications) = mpsc::channel(1);
+        tokio::spawn(async move {
+            while tokio::select! { job = jobs.next() => job.is_some(), () = sender.closed() => false } {
+                // One that is waiting already will do.
+                let _ = sender.try_send(());
+            }
+        });
+        Self { notifications, pause: Self::SOON, timer: Box::pin(sleep(Self::SOON)) }
+    }
 
     fn after(&mut self, pause: Duration) {
         self.pause = pause;
@@ -57,7 +70,7 @@ impl Wakes {
 
 impl PollStrategy for Wakes {
     fn poll_drive(&mut self, context: &mut Context<'_>, _: &PollSnapshot) -> Poll<Option<()>> {
-        while let Poll::Ready(Some(_)) = self.notifications.poll_next_unpin(context) {
+        while let Poll::Ready(Some(())) = self.notifications.poll_recv(context) {
             self.after(Self::SOON);
         }
         while self.timer.poll_unpin(context).is_ready() {
@@ -81,8 +94,7 @@ impl Store {
             .batch_size(1)
             .heartbeat_interval(Duration::from_secs(1))
             .missed_heartbeats(3);
-        let notifications = Pubsub::new(self.pool.clone(), queue.name().into());
-        let wakes = Wakes { notifications, pause: Wakes::SOON, timer: Box::pin(sleep(Wakes::SOON)) };
+        let wakes = Wakes::new(Pubsub::new(self.pool.clone(), queue.name().into()));
         PostgresStorage::new(&self.pool).with_config(config.lock_tasks(false)).poll_with_strategy(wakes)
     }
 

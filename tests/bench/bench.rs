@@ -19,7 +19,7 @@ pub struct Bench {
 impl Bench {
     /// `more` gives a merge patch over the configuration.
     pub async fn start(more: impl FnOnce(&App) -> Value) -> Self {
-        let tofu = tool("tofu").expect("run .ci/run first, which installs the peers");
+        let tofu = tool("tofu").expect("run .ci/peers first, which installs OpenTofu and Helm");
         let own = json!({"installer": null, "program": "tofu", "pluginDir": plugins(&tofu)});
         let settings = domain::document::one_yaml(include_bytes!("../../cli/src/dev/opentofu.yaml")).unwrap();
         let settings = settings.with(json!({"opentofu": own}));

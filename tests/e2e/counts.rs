@@ -10,16 +10,16 @@ use crate::support::*;
 /// For each request: its queries in the API and in the worker's run, and for one namespace and for five, its writes to
 /// the cluster and its other calls.
 const EXPECTED: [(&str, Pair, [Pair; 2]); 12] = [
-    ("refusal", [9, 0], [[0, 0], [0, 0]]),
-    ("dry run", [9, 0], [[0, 0], [0, 0]]),
-    ("create", [15, 13], [[8, 4], [40, 20]]),
+    ("refusal", [7, 0], [[0, 0], [0, 0]]),
+    ("dry run", [7, 0], [[0, 0], [0, 0]]),
+    ("create", [13, 13], [[8, 4], [40, 20]]),
     ("no change", [12, 0], [[0, 0], [0, 0]]),
-    ("grow", [15, 13], [[1, 3], [1, 3]]),
+    ("grow", [13, 13], [[1, 3], [1, 3]]),
     ("add a member", [12, 11], [[1, 3], [5, 15]]),
     ("remove a member", [11, 12], [[1, 3], [5, 15]]),
     ("get", [3, 0], [[0, 0], [0, 0]]),
     ("list", [1, 0], [[0, 0], [0, 0]]),
-    ("pools", [2, 0], [[0, 0], [0, 0]]),
+    ("pools", [1, 0], [[0, 0], [0, 0]]),
     ("drift", [1, 0], [[0, 0], [0, 0]]),
     ("events", [2, 0], [[0, 0], [0, 0]]),
 ];

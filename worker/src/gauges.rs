@@ -81,14 +81,14 @@ async fn read_outgoing(Worker { intake, .. }: &Worker, readings: &mut Readings) 
 
 /// A cluster that has never been seen is as stale as this worker is old.
 async fn read_clusters(worker: &Worker, started: Timestamp, readings: &mut Readings) -> store::Result<()> {
-    let observations = worker.intake.store.observations().await?;
+    let store::Overview { pools, observations } = worker.intake.store.overview().await?;
     for cluster in worker.clusters.keys() {
         let (time, missing) =
             observations.get(cluster).map_or((started, 0), |seen| (seen.time, seen.missing_policies.len()));
         readings.add(OBSERVED, (Utc::now() - time).as_seconds_f64().max(0.0), &[("cluster", cluster)]);
         readings.add(UNFENCED, missing as f64, &[("cluster", cluster)]);
     }
-    for (key, balance) in worker.intake.store.pools().await? {
+    for (key, balance) in pools {
         let pool = Pool::new(key.pool, &balance, None);
         let (cluster, name) = (("cluster", &*key.cluster), ("pool", &*pool.name));
         readings.add(NODES, pool.nodes.into(), &[cluster, name]);

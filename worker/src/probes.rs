@@ -69,7 +69,8 @@ impl Calls<'_> {
         if trial.is_ok() || pinning.is_some() {
             return Ok(trial);
         }
-        let pools = self.worker.intake.store.pools().await?.into_keys().filter(|key| key.cluster == place.cluster);
+        let pools =
+            self.worker.intake.store.overview().await?.pools.into_keys().filter(|key| key.cluster == place.cluster);
         Ok(if pools.count() > 1 { trial } else { probes::judge_pod(namespace, label, None, wrote_all, answer) })
     }
 

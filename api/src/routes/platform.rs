@@ -40,7 +40,7 @@ impl ClusterPath {
 )]
 #[get("/v1/clusters")]
 async fn clusters(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<ClusterStatus>>> {
-    let observations = intake.store.observations().await?;
+    let observations = intake.store.overview().await?.observations;
     let all = intake.config.clusters.iter().map(|(name, cluster)| ClusterStatus {
         name: name.clone(),
         default: intake.config.default_cluster() == Some(name),
@@ -67,8 +67,9 @@ async fn clusters(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Cl
 #[get("/v1/clusters/{cluster}/pools")]
 async fn pools(intake: Service, path: Path<ClusterPath>, paging: Query<Paging>) -> Answer<Json<Page<Pool>>> {
     let cluster = path.known(&intake)?;
-    let observed_at = intake.store.observations().await?.remove(cluster).map(|seen| seen.time);
-    let balances = intake.store.pools().await?.into_iter().filter(|(key, _)| key.cluster == *cluster);
+    let overview = intake.store.overview().await?;
+    let observed_at = overview.observations.get(cluster).map(|seen| seen.time);
+    let balances = overview.pools.into_iter().filter(|(key, _)| key.cluster == *cluster);
     let all = balances.map(|(key, balance)| Pool::new(key.pool, &balance, observed_at));
     Ok(Json(paging.of(all, |pool| pool.name.to_string())?))
 }

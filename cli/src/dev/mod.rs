@@ -139,7 +139,7 @@ async fn bootstrap(sandbox: &Sandbox, config: &Config) -> Result<()> {
 }
 
 async fn await_pools(store: &Store, since: Timestamp) -> Result<()> {
-    while store.observations().await?.get(CLUSTER).is_none_or(|seen| seen.time < since) {
+    while store.overview().await?.observations.get(CLUSTER).is_none_or(|seen| seen.time < since) {
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
     Ok(())

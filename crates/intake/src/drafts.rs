@@ -37,7 +37,8 @@ impl Intake {
                 found.objects.push((key.kind, object));
             }
         }
-        let pools = tx.pools().await?.into_iter().filter(|(key, _)| key.cluster == *cluster);
+        let overview = tx.overview().await?;
+        let pools = overview.pools.iter().filter(|(key, _)| key.cluster == *cluster);
         let roomiest = pools.max_by_key(|(_, pool)| (pool.supply.shape.taints.is_empty(), pool.available().get(CPU)));
         let drafting = Drafting {
             cluster,
@@ -50,7 +51,7 @@ impl Intake {
                 .prefixes,
             profiles: &self.config.storage_profiles,
             cost_center: query.cost_center.as_deref().unwrap_or("unassigned"),
-            pool: &query.pool.clone().or(roomiest.map(|(key, _)| key.pool)).unwrap_or_default(),
+            pool: &query.pool.clone().or(roomiest.map(|(key, _)| key.pool.clone())).unwrap_or_default(),
         };
         let documents = drafting.drafts(&candidates.into_values().collect::<Vec<_>>());
         drop(tx);

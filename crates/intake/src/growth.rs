@@ -7,7 +7,7 @@ use domain::*;
 use planner::capacity::{self, Growth, Holds};
 use planner::offer;
 use serde_json::json;
-use store::Tx;
+use store::{Overview, Tx};
 
 use crate::submit::Submission;
 use crate::{Intake, Result, refuse};
@@ -18,9 +18,9 @@ impl Intake {
         if clusters.is_empty() {
             return Ok(());
         }
-        let (observations, limit) = (tx.observations().await?, Utc::now() - self.config.capacity.max_age.0);
+        let (overview, limit) = (tx.overview().await?, Utc::now() - self.config.capacity.max_age.0);
         for cluster in clusters {
-            let since = match observations.get(cluster) {
+            let since = match overview.observations.get(cluster) {
                 Some(Observation { missing_policies, .. }) if !missing_policies.is_empty() => {
                     let detail = format!(
                         "The cluster {cluster} takes no tenants until `tenantry cluster bootstrap` has been run for it."
@@ -75,7 +75,7 @@ impl Intake {
         };
         let summary = shortfalls.iter().map(describe).collect::<Vec<_>>().join("; ");
         let Some(reason) = &submission.terms.overbook else {
-            let mut fits_in = capacity::alternatives(&tx.pools().await?, target, growth, &shortfalls);
+            let mut fits_in = capacity::alternatives(&tx.overview().await?.pools, target, growth, &shortfalls);
             fits_in.retain(|key| self.config.pool(key).admits(submission.caller));
             let (fits_in, nodes_needed) = (Some(fits_in), self.nodes_needed(books, &shortfalls));
             return Err(Problem {
@@ -104,16 +104,17 @@ impl Intake {
 
     /// A pool's books, had it this many nodes more or fewer.
     pub async fn what_if(&self, key: &PoolKey, nodes: i32) -> Result<Pool> {
-        let balance = self.store.pools().await?.remove(key).ok_or_else(|| Problem::not_found("pool", &key.pool))?;
-        let observed_at = self.store.observations().await?.remove(&key.cluster).map(|seen| seen.time);
-        Ok(Pool::new(key.pool.clone(), &offer::what_if(&balance, &self.config.pool(key), nodes), observed_at))
+        let Overview { pools, observations } = self.store.overview().await?;
+        let balance = pools.get(key).ok_or_else(|| Problem::not_found("pool", &key.pool))?;
+        let observed_at = observations.get(&key.cluster).map(|seen| seen.time);
+        Ok(Pool::new(key.pool.clone(), &offer::what_if(balance, &self.config.pool(key), nodes), observed_at))
     }
 
     /// Raises an event for each pool that has stayed short of what it has granted, and for each that is whole again.
     pub async fn report_shortages(&self) -> Result<()> {
         let mut tx = self.store.begin().await?;
         let mut deficits: BTreeMap<_, _> =
-            tx.pools().await?.into_iter().map(|(key, balance)| (key, balance.deficit())).collect();
+            tx.overview().await?.pools.iter().map(|(key, balance)| (key.clone(), balance.deficit())).collect();
         deficits.retain(|_, deficit| !deficit.is_zero());
         for (key, is_short) in
             tx.note_shortages(&deficits.keys().collect::<Vec<_>>(), self.config.capacity.short_for.0).await?
@@ -135,7 +136,10 @@ impl Intake {
     ) -> Result<Vec<String>> {
         let Submission { caller, tenant, .. } = submission;
         let mut reasons = Vec::new();
-        if caller.is_admin() || growth.is_empty() {
+        let past = |held: &_| capacity::past_share(books, growth, held, self.config.approvals.pool_share_percent);
+        // Nobody holds more than all do together.
+        let by_all = books.balances.iter().map(|(key, balance)| (key.clone(), balance.reserved.clone())).collect();
+        if caller.is_admin() || past(&by_all).is_empty() {
             return Ok(reasons);
         }
         for person in BTreeSet::from([&caller.subject, &tenant.requested_by]) {
@@ -144,8 +148,7 @@ impl Intake {
             for (pool, granted) in tx.granted_to_person(person, tenant.id).await?.into_iter().chain(own) {
                 *held.entry(pool).or_default() += &granted;
             }
-            let past = capacity::past_share(books, growth, &held, self.config.approvals.pool_share_percent);
-            reasons.extend(past.into_iter().map(|past| format!("takes the tenants of {person} {past}")));
+            reasons.extend(past(&held).into_iter().map(|past| format!("takes the tenants of {person} {past}")));
         }
         Ok(reasons)
     }

@@ -52,7 +52,7 @@ impl Intake {
         let (tenants, namespaces) = planner::peers(&draft.value, &self.config);
         let platform = Platform {
             config: &self.config,
-            pools: &tx.pools().await?,
+            pools: &tx.overview().await?.pools,
             tenants: tx.tenant_ids(&tenants).await?,
             owners: tx.namespace_owners(&self.config.clusters.keys().collect::<Vec<_>>(), &namespaces).await?,
         };

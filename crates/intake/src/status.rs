@@ -8,7 +8,7 @@ impl Intake {
         let found = self.store.tenant(caller.scope(), name).await?;
         let mut tenant = found.ok_or_else(|| Problem::not_found("tenant", name))?;
         let delivered = self.store.delivered(&tenant, Some(Kind::Namespace)).await?;
-        let observations = self.store.observations().await?;
+        let observations = self.store.overview().await?.observations;
         let namespaces: Vec<_> = delivered.iter().collect();
         for together in namespaces.chunk_by(|(one, _), (other, _)| one.cluster == other.cluster) {
             let cluster = &together[0].0.cluster;

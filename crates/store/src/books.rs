@@ -1,6 +1,7 @@
 //! Pools and charges.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use domain::*;
 use serde_json::{Value, json};
@@ -16,30 +17,28 @@ pub struct Ledger {
     pub(crate) stored: Books,
 }
 
-async fn pools(db: impl PgExecutor<'_>) -> Result<BTreeMap<PoolKey, Balance>> {
-    let pools =
-        sqlx::query_scalar!(r#"SELECT json_build_array(p, p) AS "pool!: Json<(PoolKey, Balance)>" FROM pools p"#);
-    let mut pools: BTreeMap<_, _> = values(pools.fetch_all(db).await?);
-    pools.retain(|_, balance| balance.exists());
-    Ok(pools)
+/// The pools, and the clusters that have been seen in whole.
+pub struct Overview {
+    pub pools: BTreeMap<PoolKey, Balance>,
+    pub observations: BTreeMap<ClusterName, Observation>,
 }
 
-async fn observations(db: impl PgExecutor<'_>) -> Result<BTreeMap<ClusterName, Observation>> {
-    let observations = sqlx::query_scalar!(
-        r#"SELECT json_build_array(cluster, observation) AS "pair!: Json<(ClusterName, Observation)>"
-        FROM observers WHERE observation IS NOT NULL"#
+async fn overview(db: impl PgExecutor<'_>) -> Result<Overview> {
+    let row = sqlx::query!(
+        r#"SELECT (
+            SELECT json_agg(json_build_array(json_build_object('cluster', cluster, 'pool', pool), p)) FROM pools p
+        ) AS "pools: Json<Vec<(PoolKey, Balance)>>", (
+            SELECT json_object_agg(cluster, observation) FROM observers WHERE observation IS NOT NULL
+        ) AS "observations: Json<BTreeMap<ClusterName, Observation>>""#
     );
-    Ok(values(observations.fetch_all(db).await?))
+    let row = row.fetch_one(db).await?;
+    let pools = row.pools.unwrap_or_default().0.into_iter().filter(|(_, balance)| balance.exists()).collect();
+    Ok(Overview { pools, observations: row.observations.unwrap_or_default().0 })
 }
 
 impl Store {
-    pub async fn pools(&self) -> Result<BTreeMap<PoolKey, Balance>> {
-        pools(&self.pool).await
-    }
-
-    /// Of the clusters that have been seen in whole.
-    pub async fn observations(&self) -> Result<BTreeMap<ClusterName, Observation>> {
-        observations(&self.pool).await
+    pub async fn overview(&self) -> Result<Overview> {
+        overview(&self.pool).await
     }
 
     /// What each namespace's pods take from each pool.
@@ -55,12 +54,13 @@ impl Store {
 }
 
 impl Tx {
-    pub async fn pools(&mut self) -> Result<BTreeMap<PoolKey, Balance>> {
-        pools(&mut *self.db).await
-    }
-
-    pub async fn observations(&mut self) -> Result<BTreeMap<ClusterName, Observation>> {
-        observations(&mut *self.db).await
+    /// As it was when this transaction first asked, with no lock. Nothing may be granted from it.
+    pub async fn overview(&mut self) -> Result<Arc<Overview>> {
+        let known = match self.overview.take() {
+            Some(known) => known,
+            None => overview(&mut *self.db).await?.into(),
+        };
+        Ok(self.overview.insert(known).clone())
     }
 
     pub async fn charges_in(&mut self, cluster: &ClusterName, namespaces: &[&NamespaceName]) -> Result<Vec<ChargeKey>> {
@@ -81,7 +81,7 @@ impl Tx {
     ) -> Result<Ledger> {
         pools.extend(charges.iter().map(|key| key.pool.clone()));
         let balances = sqlx::query_scalar!(
-            r#"SELECT json_build_array(p, p) AS "pool!: Json<(PoolKey, Balance)>"
+            r#"SELECT json_build_array(json_build_object('cluster', cluster, 'pool', pool), p) AS "pool!: Json<(PoolKey, Balance)>"
             FROM pools p JOIN (
                 SELECT * FROM jsonb_to_recordset($1) AS p (cluster text, pool text)
                 UNION SELECT cluster, pool FROM charges WHERE tenant_id = $2

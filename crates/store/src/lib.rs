@@ -31,7 +31,7 @@ use sqlx::types::Json;
 use sqlx::{Connection, PgPool, Postgres, Transaction};
 use uuid::Uuid;
 
-pub use books::Ledger;
+pub use books::{Ledger, Overview};
 pub use connection::{in_time, migrate};
 pub use dossier::Dossier;
 pub use events::{EventCursor, EventFilter};
@@ -91,6 +91,7 @@ pub struct Store {
 pub struct Tx {
     db: Transaction<'static, Postgres>,
     events: Vec<events::NewEvent>,
+    overview: Option<Arc<Overview>>,
 }
 
 impl Store {
@@ -113,7 +114,7 @@ impl Store {
     }
 
     pub async fn begin(&self) -> Result<Tx> {
-        Ok(Tx { db: self.pool.begin_with(BEGIN).await?, events: Vec::new() })
+        Ok(Tx { db: self.pool.begin_with(BEGIN).await?, events: Vec::new(), overview: None })
     }
 }
 

@@ -69,7 +69,7 @@ impl<'a> Machines<'a> {
         settings: &'a config::Cluster,
         store: &Store,
     ) -> Result<Self, store::Error> {
-        let pools = store.pools().await?.into_iter().filter(|(key, _)| key.cluster == *cluster);
+        let pools = store.overview().await?.pools.into_iter().filter(|(key, _)| key.cluster == *cluster);
         let supplies = pools.map(|(key, balance)| (key.pool, balance.supply)).collect();
         let mut usage = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (key, used) in store.usage(cluster).await? {

@@ -1,4 +1,4 @@
-//! Onboarding through a ticket, hearing of it by webhook, and an add-on: for one tenant and for many.
+//! Onboarding through a ticket, hearing of it by webhook, an add-on, and a tenant's life: small and large.
 
 #[path = "../e2e/tickets"]
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -34,11 +34,11 @@ pub async fn run() {
         example.with(json!({"integrations": {"jira": {"url": url}}}))
     })
     .await;
-    let row = |title: &str, taken| println!("  {title:<58}{:>10}", show(taken));
+    let row = |title: &str, taken| println!("  {title:<66}{:>10}", show(taken));
     println!("\nFeatures");
     for (count, rounds) in [(1, 11), (100, 1)] {
         let taken = median(rounds, async || tickets(&bench, site.get().unwrap(), count).await).await;
-        row(&format!("{count} from Jira's event to the closed ticket"), taken);
+        row(&format!("From Jira's event to the closed ticket, {count} at a time"), taken);
     }
     subscribe(&bench).await;
     for (count, rounds) in [(1, 11), (100, 1)] {
@@ -47,14 +47,20 @@ pub async fn run() {
             let asking = bench.http(&bench.tenants(count, 1)).await;
             asking + time(async { HEARD.acquire_many(count as u32).await.unwrap().forget() }).await
         };
-        row(&format!("{count} from the request to the webhook's arrival"), median(rounds, heard).await);
+        row(&format!("From the request to the webhook's arrival, {count} at a time"), median(rounds, heard).await);
     }
     let with_database = || bench.tenant().with_namespace(json!({"addons": [{"name": "db", "type": "database"}]}));
-    row("1 with the database add-on", median(3, async || bench.http(&[with_database()]).await).await);
-    for namespaces in [1, 100] {
-        let tenant = bench.tenants(1, namespaces).remove(0);
+    row("A tenant with the database add-on", median(3, async || bench.http(&[with_database()]).await).await);
+    let (large, other) = (bench.tenants(4, 100), bench.tenant());
+    let beside = async {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        time(async { bench.app.lead.create(&other).await.succeeded() }).await
+    };
+    row("A tenant, while another caller makes four of 100 namespaces", tokio::join!(bench.http(&large), beside).1);
+    for (namespaces, title) in [(1, "One namespace:"), (100, "100 namespaces:")] {
+        let tenant = bench.tenants(1, namespaces).remove(0).with(json!({"deletionProtection": false}));
         let (admin, name) = (&bench.app.admin, tenant["name"].as_str().unwrap().to_owned());
-        let (title, file) = (format!("{namespaces} namespaces:"), tenant.to_string());
+        let file = tenant.to_string();
         let dry_run = median(5, async || bench.terminal("apply --dry-run -f -", &file, 2).await).await;
         row(&format!("{title} tenantry apply --dry-run"), dry_run);
         settle().await;
@@ -70,6 +76,8 @@ pub async fn run() {
             let taken = median(5, async || bench.terminal(&format!("{line} {name}"), "", 0).await).await;
             row(&format!("{title} tenantry {line}"), taken);
         }
+        let deletion = admin.delete(&format!("/v1/tenants/{name}")).await;
+        row(&format!("{title} an approved deletion"), time(bench.app.approve(deletion)).await);
     }
 }
 

@@ -39,6 +39,7 @@ mod tofu;
 mod tokens;
 mod traces;
 mod transport;
+mod turns;
 mod updates;
 mod verification;
 mod webhooks;

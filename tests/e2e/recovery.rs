@@ -245,26 +245,6 @@ async fn both_processes_carry_on_when_their_database_connections_fall_silent() {
 }
 
 #[tokio::test]
-async fn one_caller_s_backlog_doesn_t_keep_another_s_request_waiting() {
-    let mut app = App::with(json!({"worker": {"concurrency": 1}})).await;
-    app.stop_worker().await;
-    let small = |name: &str| spec(name, "100m").with_namespace(json!({"quota": {"memory": "128Mi", "pods": 1}}));
-    let ask = async |who: &Caller, name: &str| who.post("/v1/tenants?wait=0", &small(name)).await.state("queued");
-    let names: Vec<_> = (0..40).map(|index| format!("bulk{index}")).collect();
-    join_all(names.iter().map(|name| ask(&app.admin, name))).await;
-    ask(&app.lead, "single").await;
-
-    app.start_worker();
-    let started = async || {
-        let events = app.admin.read("/v1/events?limit=500").await["items"].take();
-        let starts = domain::items(&events).iter().filter(|event| event["type"] == "operation.started");
-        starts.map(|event| event["tenant"].clone()).collect::<Vec<_>>()
-    };
-    eventually(true, async || started().await.len() >= 2).await;
-    assert!(started().await[..2].contains(&json!("$-single")), "{:?}", started().await);
-}
-
-#[tokio::test]
 async fn a_worker_that_is_told_to_stop_finishes_what_it_has_begun() {
     let (proxy, mut app) = Proxy::with_app(json!({})).await;
     let mut throttled = 0;

@@ -1,5 +1,6 @@
 //! Calls to the clusters: bounded in number, and made only while the operation's lease outlasts them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -80,6 +81,8 @@ pub struct Calls<'a> {
     pub worker: &'a Worker,
     /// With a time at or before its last renewal.
     lease: Option<(Lease, Mutex<Instant>)>,
+    /// Only the head of its line for a cluster waits for a permit, so runs take turns however many calls each has.
+    lines: BTreeMap<&'a ClusterName, Mutex<()>>,
     /// Interrupts its runs of `tofu`.
     pub interrupt: CancellationToken,
 }
@@ -88,7 +91,8 @@ impl<'a> Calls<'a> {
     /// Without a lease, the calls must change nothing.
     pub fn new(worker: &'a Worker, lease: Option<(Lease, Instant)>) -> Self {
         let lease = lease.map(|(lease, taken)| (lease, Mutex::new(taken)));
-        Self { worker, lease, interrupt: worker.interrupt.child_token() }
+        let lines = worker.clusters.keys().map(|name| (name, Mutex::default())).collect();
+        Self { worker, lease, lines, interrupt: worker.interrupt.child_token() }
     }
 
     /// Keeps the lease for as long as `work` takes. If it is lost, `tofu` is interrupted and waited for.
@@ -109,7 +113,9 @@ impl<'a> Calls<'a> {
         F: Future<Output = Result<T, cluster::Error>>,
     {
         let link = self.worker.clusters.get(name).ok_or_else(|| Halt::Unknown(name.clone()))?;
+        let head = self.lines[name].lock().await;
         let _permit = link.permits.acquire().await;
+        drop(head);
         if link.is_silent.load(Relaxed) {
             return Err(Halt::Cluster(name.clone(), cluster::Error::Silent));
         }

@@ -51,12 +51,9 @@ pub async fn run() {
     }
     let with_database = || bench.tenant().with_namespace(json!({"addons": [{"name": "db", "type": "database"}]}));
     row("A tenant with the database add-on", median(3, async || bench.http(&[with_database()]).await).await);
-    let (large, other) = (bench.tenants(4, 100), bench.tenant());
-    let beside = async {
-        tokio::time::sleep(Duration::from_secs(1)).await;
-        time(async { bench.app.lead.create(&other).await.succeeded() }).await
-    };
-    row("A tenant, while another caller makes four of 100 namespaces", tokio::join!(bench.http(&large), beside).1);
+    let (removal, creation) = beside_large_ones(&bench).await;
+    row("Beside four new tenants of 100 namespaces: remove a member", removal);
+    row("Beside four new tenants of 100 namespaces: a new tenant", creation);
     for (namespaces, title) in [(1, "One namespace:"), (100, "100 namespaces:")] {
         let tenant = bench.tenants(1, namespaces).remove(0).with(json!({"deletionProtection": false}));
         let (admin, name) = (&bench.app.admin, tenant["name"].as_str().unwrap().to_owned());
@@ -79,6 +76,20 @@ pub async fn run() {
         let deletion = admin.delete(&format!("/v1/tenants/{name}")).await;
         row(&format!("{title} an approved deletion"), time(bench.app.approve(deletion)).await);
     }
+}
+
+/// Both are asked for a second after the large ones.
+async fn beside_large_ones(bench: &Bench) -> (Duration, Duration) {
+    let (large, old, new) = (bench.tenants(4, 100), bench.tenant(), bench.tenant());
+    let (lead, member) =
+        (&bench.app.lead, format!("/v1/tenants/{}/members/Group/viewers", old["name"].as_str().unwrap()));
+    lead.create(&old).await.succeeded();
+    let beside = async {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        let removal = time(async { bench.app.admin.delete(&member).await.succeeded() });
+        tokio::join!(removal, time(async { lead.create(&new).await.succeeded() }))
+    };
+    tokio::join!(bench.http(&large), beside).1
 }
 
 async fn tickets(bench: &Bench, site: &Site, count: usize) -> Duration {

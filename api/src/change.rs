@@ -6,7 +6,7 @@ use actix_web::dev::Payload;
 use actix_web::http::header;
 use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, web};
 use domain::{Caller, ClusterName, Code, Operation, State, TenantName};
-use intake::{Ask, Intake, Terms};
+use intake::{ChangeRequest, Intake, SubmitOptions};
 use serde::Deserialize;
 use utoipa::{IntoParams, IntoResponses};
 
@@ -111,7 +111,7 @@ impl FromRequest for Change {
 }
 
 impl Change {
-    pub async fn submit(self, tenant: Option<TenantName>, ask: Ask) -> Answer<Submitted> {
+    pub async fn submit(self, tenant: Option<TenantName>, ask: ChangeRequest) -> Answer<Submitted> {
         let ChangeQuery { wait, dry_run, review, overbook, release, cluster } = self.query;
         let ChangeHeaders { idempotency_key, if_match, if_none_match } = self.headers;
         if let Some(name) = release.and(Some("release")).or(cluster.and(Some("cluster"))) {
@@ -128,7 +128,7 @@ impl Change {
         }
         // A proxy that compresses an answer makes its tag weak, and people leave the quotes off.
         let bare = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').to_owned();
-        let terms = Terms {
+        let terms = SubmitOptions {
             dry_run: dry_run.unwrap_or_default(),
             review: review.unwrap_or_default(),
             overbook,

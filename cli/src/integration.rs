@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use domain::plan_text::plain;
 use domain::{document, unknown};
-use integrations::tickets::{Desk, named_ticket};
+use integrations::tickets::{TicketClient, named_ticket};
 
 use crate::settings::ConfigFile;
 
@@ -40,10 +40,10 @@ impl Command {
             return Ok(ExitCode::SUCCESS);
         };
 
-        let desk = Desk::new(settings)?;
-        let carried = desk.carried_by(&id, &event).filter(|_| !live).transpose().with_context(in_file)?;
+        let client = TicketClient::new(settings)?;
+        let carried = client.carried_by(&id, &event).filter(|_| !live).transpose().with_context(in_file)?;
         let is_live = carried.is_none();
-        let ticket = if let Some(ticket) = carried { ticket } else { desk.read(&id).await? };
+        let ticket = if let Some(ticket) = carried { ticket } else { client.read(&id).await? };
         let source = if is_live { &settings.url } else { "the event, with no groups, history or approvals" };
         println!("Ticket {}, from {source}", plain(&ticket.key));
         let mapping = settings.mapping(&ticket, true);
@@ -53,7 +53,7 @@ impl Command {
         }
 
         let intake = crate::serve::open(config.clone()).await?;
-        let rehearsal = intake.rehearse_ticket(name, &desk, &ticket, is_live).await?;
+        let rehearsal = intake.rehearse_ticket(name, &client, &ticket, is_live).await?;
         rehearsal.lines.iter().for_each(|line| println!("{}", plain(line)));
         Ok(if rehearsal.is_refused { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }

@@ -1,7 +1,7 @@
 //! `tenantry state`: OpenTofu's states, with the worker's configuration and keys.
 
 use anyhow::{Context, Result, ensure};
-use domain::{AddonName, ClusterName, Kind, NamespaceName, Place};
+use domain::{AddonName, ClusterName, ClusterNamespace, Kind, NamespaceName};
 use opentofu::{Root, StateName};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -70,7 +70,7 @@ impl Command {
             cluster.or(intake.config.default_cluster().cloned()).context("name the cluster with --cluster")?;
         let StateName(state) = match addon {
             Some((namespace, name)) => {
-                StateName::of_addon(tenant, &Place { cluster, namespace }.key_of(Kind::Addon, &*name))
+                StateName::of_addon(tenant, &ClusterNamespace { cluster, namespace }.key_of(Kind::Addon, &*name))
             }
             None => StateName::of_objects(tenant, &cluster),
         };

@@ -20,7 +20,7 @@ const FRESH: Duration = LEASE.saturating_sub(CALL_TIMEOUT).saturating_sub(Durati
 
 /// Why a run can't go on just now.
 #[derive(Debug, thiserror::Error)]
-pub enum Halt {
+pub enum ReconcileError {
     #[error("cluster {0}: {1}")]
     Cluster(ClusterName, cluster::Error),
     #[error("the cluster {0} isn't in this worker's configuration")]
@@ -37,7 +37,7 @@ pub enum Halt {
     Store(#[from] store::Error),
 }
 
-impl Halt {
+impl ReconcileError {
     /// The failure that it amounts to, if trying again won't help.
     pub fn failure(&self) -> Option<Failure> {
         match self {
@@ -108,16 +108,16 @@ impl<'a> Calls<'a> {
     }
 
     /// Waits out a short 429 in place, keeping its permit, so that the whole worker slows down.
-    pub async fn call<T, F>(&self, name: &ClusterName, call: impl Fn(&'a Cluster) -> F) -> Result<T, Halt>
+    pub async fn call<T, F>(&self, name: &ClusterName, call: impl Fn(&'a Cluster) -> F) -> Result<T, ReconcileError>
     where
         F: Future<Output = Result<T, cluster::Error>>,
     {
-        let link = self.worker.clusters.get(name).ok_or_else(|| Halt::Unknown(name.clone()))?;
+        let link = self.worker.clusters.get(name).ok_or_else(|| ReconcileError::Unknown(name.clone()))?;
         let head = self.lines[name].lock().await;
         let _permit = link.permits.acquire().await;
         drop(head);
         if link.is_silent.load(Relaxed) {
-            return Err(Halt::Cluster(name.clone(), cluster::Error::Silent));
+            return Err(ReconcileError::Cluster(name.clone(), cluster::Error::Silent));
         }
         let mut patience = 3;
         loop {
@@ -131,13 +131,13 @@ impl<'a> Calls<'a> {
                     patience -= 1;
                     tokio::time::sleep(retry_after).await;
                 }
-                result => return result.map_err(|error| Halt::Cluster(name.clone(), error)),
+                result => return result.map_err(|error| ReconcileError::Cluster(name.clone(), error)),
             }
         }
     }
 
-    pub fn settings(&self, name: &ClusterName) -> Result<&'a config::Cluster, Halt> {
-        self.worker.intake.config.clusters.get(name).ok_or_else(|| Halt::Unknown(name.clone()))
+    pub fn settings(&self, name: &ClusterName) -> Result<&'a config::Cluster, ReconcileError> {
+        self.worker.intake.config.clusters.get(name).ok_or_else(|| ReconcileError::Unknown(name.clone()))
     }
 
     async fn check_lease(&self) -> Result<(), store::Error> {

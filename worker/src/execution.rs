@@ -7,13 +7,13 @@ use cluster::Error::{Conflict, NotFound, Refused};
 use domain::*;
 use futures::future::try_join_all;
 use intake::{Outcome, Report, Run};
-use planner::rules::Judge;
-use planner::{Aim, Obstacle, Planned, Situation, Wave, checklist};
+use planner::rules::ApprovalRules;
+use planner::{ObservedState, Obstacle, PlanMode, Planned, Wave, checklist};
 
 use crate::addons::Saved;
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 use crate::runs::Runs;
-use crate::sightings::Awaited;
+use crate::watch_cache::Awaited;
 use crate::{engine, rehearsal};
 
 /// How often a run plans again in place, when the cluster changes under it.
@@ -26,7 +26,7 @@ pub struct Execution<'a> {
     pub calls: &'a Calls<'a>,
     /// The cluster that it keeps to, if it does.
     only: Option<&'a ClusterName>,
-    pub situation: Situation,
+    pub observed: ObservedState,
     /// The inventory as the database has it.
     pub stored: Inventory,
     /// What it has written, and the watches have yet to confirm.
@@ -42,7 +42,7 @@ impl<'a> Execution<'a> {
             run,
             calls,
             only,
-            situation: Situation::new(run.owner, stored.clone()),
+            observed: ObservedState::new(run.owner, stored.clone()),
             stored,
             awaited: Awaited::new(),
             report: Report::default(),
@@ -50,29 +50,29 @@ impl<'a> Execution<'a> {
     }
 
     /// Attempts it until it has an outcome, or has to wait.
-    pub async fn persist(&mut self) -> Result<Outcome, Halt> {
+    pub async fn persist(&mut self) -> Result<Outcome, ReconcileError> {
         let (attempts, mut replans) = (self.run.record.attempts, 0);
         loop {
             match self.attempt().await {
-                Err(Halt::Cluster(_, Conflict(_) | NotFound(_))) if replans < REPLANS => replans += 1,
-                Err(Halt::Unknown(cluster)) if self.is_release() => self.abandon(&cluster),
-                Err(Halt::Cluster(cluster, error))
+                Err(ReconcileError::Cluster(_, Conflict(_) | NotFound(_))) if replans < REPLANS => replans += 1,
+                Err(ReconcileError::Unknown(cluster)) if self.is_release() => self.abandon(&cluster),
+                Err(ReconcileError::Cluster(cluster, error))
                     if self.is_release() && !matches!(error, Refused(_)) && attempts >= RELEASE_ATTEMPTS =>
                 {
                     self.abandon(&cluster)
                 }
-                Err(halt) => return halt.failure().map(Outcome::Failed).ok_or(halt),
+                Err(error) => return error.failure().map(Outcome::Failed).ok_or(error),
                 result => return result,
             }
         }
     }
 
     fn is_release(&self) -> bool {
-        matches!(self.run.aim(), Aim::Release)
+        matches!(self.run.mode(), PlanMode::Release)
     }
 
     fn abandon(&mut self, cluster: &ClusterName) {
-        self.situation.inventory.retain(|key, _| key.cluster != *cluster);
+        self.observed.inventory.retain(|key, _| key.cluster != *cluster);
         let plan = self.report.plan.get_or_insert_with(|| self.run.record.operation.plan.clone());
         plan.warnings.push(format!(
             "The cluster {cluster} couldn't be reached. If it still exists, Tenantry's labels stay there."
@@ -88,21 +88,21 @@ impl<'a> Execution<'a> {
         self.calls.worker.intake.store.amend_plan(self.run.lease, self.report.plan.insert(plan)).await
     }
 
-    async fn attempt(&mut self) -> Result<Outcome, Halt> {
+    async fn attempt(&mut self) -> Result<Outcome, ReconcileError> {
         let run = self.run;
         self.report.checks.clear();
         self.awaited.clear();
-        self.calls.refresh(&mut self.situation, run.aim()).await?;
+        self.calls.refresh(&mut self.observed, run.mode()).await?;
         let now = chrono::Utc::now();
         let is_paused =
-            |key: &&ObjectKey| key.place().is_some_and(|place| self.situation.paused_until(&place, now).is_some());
+            |key: &&ObjectKey| key.place().is_some_and(|place| self.observed.paused_until(&place, now).is_some());
         // The mirror may have seen a hot fix before the pause that came with it, so the live namespace has the last word.
         let unpaused = run.only.as_ref().map(|keys| keys.iter().filter(|key| !is_paused(key)).cloned().collect());
-        let aim = unpaused.as_ref().map_or(run.aim(), |keys| Aim::Repair(Some(keys)));
+        let mode = unpaused.as_ref().map_or(run.mode(), |keys| PlanMode::Repair(Some(keys)));
         let runs = Runs::new(self.calls, Some(&run.record));
         self.warn_of_unrecorded(&runs).await?;
-        let mut saved = Saved::examine(&runs, &mut self.situation, aim).await?;
-        let mut planned = self.situation.plan(aim).map_err(|obstacles| obstructed(&obstacles))?;
+        let mut saved = Saved::examine(&runs, &mut self.observed, mode).await?;
+        let mut planned = self.observed.plan(mode).map_err(|obstacles| obstructed(&obstacles))?;
         saved.complete(&mut planned);
         if let Some(plan) = self.exceeds_clearance(&planned).await? {
             return Ok(Outcome::NeedsApproval(plan));
@@ -112,7 +112,7 @@ impl<'a> Execution<'a> {
         let (bindings, fences) = self.to_verify(&planned).into_iter().partition(|key| key.kind == Kind::RoleBinding);
         for wave in Wave::ALL {
             match wave {
-                Wave::Place if delegates && matches!(aim, Aim::Deliver(_) | Aim::Repair(_)) => {
+                Wave::Place if delegates && matches!(mode, PlanMode::Deliver(_) | PlanMode::Repair(_)) => {
                     self.delegate(&runs, &planned).await?
                 }
                 Wave::Place => self.foresee(&planned).await?,
@@ -120,15 +120,15 @@ impl<'a> Execution<'a> {
                 Wave::RemoveAddons => self.remove_addons(&runs, &mut saved, &planned).await?,
                 _ => {}
             }
-            self.apply(self.situation.steps(&planned, wave), wave).await?;
+            self.apply(self.observed.steps(&planned, wave), wave).await?;
             let checks = match wave {
                 Wave::Revoke if run.record.revokes => vec![self.confirm_revocation(&planned).await?],
                 Wave::Fence => {
-                    let read = self.calls.verify(&mut self.situation, &fences, &mut self.awaited).await?;
+                    let read = self.calls.verify(&mut self.observed, &fences, &mut self.awaited).await?;
                     read.into_iter().chain(self.calls.try_pods(&planned.wanted, &fences).await?).collect()
                 }
                 Wave::Open => {
-                    let read = self.calls.verify(&mut self.situation, &bindings, &mut self.awaited).await?;
+                    let read = self.calls.verify(&mut self.observed, &bindings, &mut self.awaited).await?;
                     read.into_iter().chain(self.calls.try_access(&planned.wanted, &bindings).await?).collect()
                 }
                 Wave::RemoveNamespaces => self.await_removal(&planned).await?,
@@ -148,11 +148,11 @@ impl<'a> Execution<'a> {
     }
 
     /// The new plan, if it must be approved before anything is written.
-    async fn exceeds_clearance(&mut self, planned: &Planned<'_>) -> Result<Option<Plan>, Halt> {
+    async fn exceeds_clearance(&mut self, planned: &Planned<'_>) -> Result<Option<Plan>, ReconcileError> {
         let Run { record, tenant, .. } = self.run;
-        let judge = Judge {
+        let judge = ApprovalRules {
             config: &self.calls.worker.intake.config,
-            situation: &self.situation,
+            observed: &self.observed,
             planned,
             kind: record.operation.kind,
             privileged: record.privileged,
@@ -164,7 +164,7 @@ impl<'a> Execution<'a> {
         if beyond.is_empty() && cleared.complete {
             return Ok(None);
         }
-        intake::check_casualties(tenant, &planned.changes).map_err(Halt::Failed)?;
+        intake::check_casualties(tenant, &planned.changes).map_err(ReconcileError::Failed)?;
         let reasons = judge.reasons(beyond.iter().copied());
         if record.operation.approved_by.is_none() && reasons.is_empty() {
             self.amend(judge.replanned(cleared, tenant.id, self.run.target(), reasons)).await?;
@@ -180,9 +180,9 @@ impl<'a> Execution<'a> {
         let changed = self.run.record.operation.plan.changes.iter().chain(&planned.changes).map(|change| &change.key);
         let applied = self.run.tenant.applied();
         let is_new = |key: &&ObjectKey| applied.and_then(|applied| applied.objects.get(key)) != planned.wanted.get(key);
-        let keys: Vec<_> = match planned.aim {
-            Aim::Deliver(_) => changed.chain(planned.wanted.keys().filter(is_new)).collect(),
-            Aim::Repair(only) => changed.filter(|key| only.is_none_or(|only| only.contains(key))).collect(),
+        let keys: Vec<_> = match planned.mode {
+            PlanMode::Deliver(_) => changed.chain(planned.wanted.keys().filter(is_new)).collect(),
+            PlanMode::Repair(only) => changed.filter(|key| only.is_none_or(|only| only.contains(key))).collect(),
             _ => Vec::new(),
         };
         let keys = keys.into_iter().filter(|key| planned.wanted.contains_key(key) && !key.kind.is_addon());
@@ -190,33 +190,33 @@ impl<'a> Execution<'a> {
     }
 
     /// It starts from the applied revision too, so that a later run still knows who has to go.
-    async fn confirm_revocation(&mut self, planned: &Planned<'_>) -> Result<Check, Halt> {
+    async fn confirm_revocation(&mut self, planned: &Planned<'_>) -> Result<Check, ReconcileError> {
         let tenant = &self.run.tenant;
 
         let mut leavers = checklist::leavers(
             written(&tenant.inventory).chain(tenant.applied().into_iter().flat_map(|applied| &applied.objects)),
             &planned.wanted,
         );
-        for (place, who) in self.situation.namespaces().into_iter().zip(self.run.record.leaver.iter().cycle()) {
+        for (place, who) in self.observed.namespaces().into_iter().zip(self.run.record.leaver.iter().cycle()) {
             let prefixes = tenant.target().inputs.clusters.get(&place.cluster).map(|cluster| cluster.prefixes.clone());
             leavers.entry(place).or_default().extend(prefixes.unwrap_or_default().subject(who));
         }
         leavers.retain(|place, _| self.only.is_none_or(|cluster| place.cluster == *cluster));
         let bindings = try_join_all(leavers.keys().map(|place| self.calls.list(place, Kind::RoleBinding))).await?;
-        self.situation.live.extend(bindings.into_iter().flatten());
-        Ok(checklist::revoked(&self.situation, &leavers))
+        self.observed.live.extend(bindings.into_iter().flatten());
+        Ok(checklist::revoked(&self.observed, &leavers))
     }
 
     /// Finalizers are never forced. A later run finds the namespace gone.
-    async fn await_removal(&mut self, planned: &Planned<'_>) -> Result<Vec<Check>, Halt> {
+    async fn await_removal(&mut self, planned: &Planned<'_>) -> Result<Vec<Check>, ReconcileError> {
         let going = self
-            .situation
+            .observed
             .namespaces()
             .into_iter()
             .map(|place| place.key())
             .find(|key| !planned.wanted.contains_key(key));
-        if let Some(namespace) = going.and_then(|key| self.situation.ours(&key)) {
-            return Err(Halt::Waiting(checklist::holding(namespace)));
+        if let Some(namespace) = going.and_then(|key| self.observed.ours(&key)) {
+            return Err(ReconcileError::Waiting(checklist::holding(namespace)));
         }
         let deleted = self
             .run
@@ -232,11 +232,11 @@ impl<'a> Execution<'a> {
         Ok(gone.first().map(|_| Check { name: "namespace-removed".into(), passed: true, detail }).into_iter().collect())
     }
 
-    async fn wrap_up(&mut self) -> Result<(), Halt> {
+    async fn wrap_up(&mut self) -> Result<(), ReconcileError> {
         let Run { record, tenant, .. } = self.run;
         self.report.retained_volumes = self.calls.retained_volumes(&record.operation.plan).await?;
         let observes = |target: &Target| !target.withheld.is_empty();
-        if let Aim::Deliver(target) = self.run.aim()
+        if let PlanMode::Deliver(target) = self.run.mode()
             && (observes(target) || tenant.applied().is_some_and(|applied| observes(applied)))
         {
             rehearsal::refresh(self.calls, tenant.id, target).await;
@@ -245,10 +245,10 @@ impl<'a> Execution<'a> {
     }
 }
 
-pub fn obstructed(obstacles: &[Obstacle]) -> Halt {
+pub fn obstructed(obstacles: &[Obstacle]) -> ReconcileError {
     let causes = obstacles.iter().map(Obstacle::to_string).collect::<Vec<_>>().join(". ");
     if obstacles.iter().all(|obstacle| matches!(obstacle, Obstacle::Terminating(_))) {
-        return Halt::Waiting(causes);
+        return ReconcileError::Waiting(causes);
     }
-    Halt::Failed(Failure::new(Code::AlreadyExists, causes))
+    ReconcileError::Failed(Failure::new(Code::AlreadyExists, causes))
 }

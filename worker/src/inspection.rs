@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use domain::*;
-use planner::rules::Judge;
-use planner::{Aim, Situation};
+use planner::rules::ApprovalRules;
+use planner::{ObservedState, PlanMode};
 use store::addons::Inspection;
-use store::{Dossier, Record, in_time};
+use store::{OperationRecord, TenantState, in_time};
 use tokio::time::sleep;
 
 use crate::addons::Saved;
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 use crate::runs::Runs;
 use crate::{Worker, engine};
 
@@ -57,40 +57,45 @@ async fn look(worker: &Worker, name: &TenantName) -> intake::Result<(Option<Dura
         .iter()
         .find(|it| it.operation.state == State::AwaitingApproval && !it.operation.plan.complete);
     let usual = intake.check_interval(&tenant.inventory);
-    let mut situation = Situation::new(intake.owner(tenant.id), tenant.inventory.clone());
+    let mut observed = ObservedState::new(intake.owner(tenant.id), tenant.inventory.clone());
     match incomplete {
         Some(_) if tenant.under_way().next().is_some() => Ok((Some(SOON), true)),
-        Some(record) => match complete(&Runs::new(&calls, Some(record)), &tenant, record, situation).await {
+        Some(record) => match complete(&Runs::new(&calls, Some(record)), &tenant, record, observed).await {
             Ok(plan) => intake.complete(record, Ok(plan)).await.map(|()| (usual, false)),
-            Err(halt) => match halt.failure() {
+            Err(error) => match error.failure() {
                 Some(failure) => intake.complete(record, Err(failure)).await.map(|()| (usual, false)),
                 None => Ok((Some(SOON), true)),
             },
         },
         None if tenant.unfinished.iter().any(|record| record.leased) => Ok((Some(SOON * 5), false)),
         None => {
-            let checked = check(&Runs::new(&calls, None), &tenant, &mut situation).await;
-            intake.note_addon_drift(name, &situation.inventory).await?;
-            let Err(halt) = checked else { return Ok((usual, false)) };
-            tracing::warn!(tenant = %name, %halt, "add-ons or states can't be looked over");
+            let checked = check(&Runs::new(&calls, None), &tenant, &mut observed).await;
+            intake.note_addon_drift(name, &observed.inventory).await?;
+            let Err(error) = checked else { return Ok((usual, false)) };
+            tracing::warn!(tenant = %name, %error, "add-ons or states can't be looked over");
             Ok((Some(usual.map_or(LATER, |usual| usual.min(LATER * 10))), false))
         }
     }
 }
 
 /// The plan as it was made, with its add-ons' changes as they are found to be.
-async fn complete(runs: &Runs<'_>, tenant: &Dossier, record: &Record, mut situation: Situation) -> Result<Plan, Halt> {
+async fn complete(
+    runs: &Runs<'_>,
+    tenant: &TenantState,
+    record: &OperationRecord,
+    mut observed: ObservedState,
+) -> Result<Plan, ReconcileError> {
     let Operation { kind, plan, .. } = &record.operation;
     let target = tenant.target_of(record).map(|target| &**target);
     let only = record.automatic.then(|| plan.changes.iter().map(|change| change.key.clone()).collect());
-    let aim = intake::aim(record, target, only.as_ref());
-    runs.calls.refresh(&mut situation, aim).await?;
-    let saved = Saved::examine(runs, &mut situation, aim).await?;
-    let mut planned = situation.plan(aim).map_err(|obstacles| crate::execution::obstructed(&obstacles))?;
+    let mode = intake::mode(record, target, only.as_ref());
+    runs.calls.refresh(&mut observed, mode).await?;
+    let saved = Saved::examine(runs, &mut observed, mode).await?;
+    let mut planned = observed.plan(mode).map_err(|obstacles| crate::execution::obstructed(&obstacles))?;
     saved.complete(&mut planned);
-    let judge = Judge {
+    let judge = ApprovalRules {
         config: &runs.calls.worker.intake.config,
-        situation: &situation,
+        observed: &observed,
         planned: &planned,
         kind: *kind,
         privileged: record.privileged,
@@ -101,15 +106,15 @@ async fn complete(runs: &Runs<'_>, tenant: &Dossier, record: &Record, mut situat
 }
 
 /// One add-on that can't be planned hides no other's drift.
-async fn check(runs: &Runs<'_>, tenant: &Dossier, situation: &mut Situation) -> Result<(), Halt> {
+async fn check(runs: &Runs<'_>, tenant: &TenantState, observed: &mut ObservedState) -> Result<(), ReconcileError> {
     let mut result = Ok(());
     if tenant.target().spec.uses_opentofu() {
         result = engine::refresh_states(runs, tenant.id).await;
     }
     let whole = written(&tenant.inventory).filter(|(key, body)| key.kind.is_addon() && Unfinished::of(body).is_none());
     for only in whole.map(|(key, _)| [key.clone()].into()).collect::<Vec<_>>() {
-        runs.calls.refresh(situation, Aim::Repair(Some(&only))).await?;
-        result = result.and(Saved::examine(runs, situation, Aim::Repair(Some(&only))).await.map(drop));
+        runs.calls.refresh(observed, PlanMode::Repair(Some(&only))).await?;
+        result = result.and(Saved::examine(runs, observed, PlanMode::Repair(Some(&only))).await.map(drop));
     }
     result
 }

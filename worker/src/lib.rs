@@ -14,9 +14,9 @@ mod read_back;
 mod rehearsal;
 mod run;
 mod runs;
-mod sightings;
 mod tickets;
 mod verification;
+mod watch_cache;
 mod webhooks;
 mod writes;
 
@@ -33,7 +33,7 @@ use uuid::Uuid;
 
 use crate::calls::Link;
 pub use crate::runs::Tofu;
-use crate::sightings::Sightings;
+use crate::watch_cache::WatchCache;
 
 /// How long a worker that is stopping lets `tofu` go on.
 const LAST_CHANCE: std::time::Duration = std::time::Duration::from_secs(10);
@@ -49,7 +49,7 @@ pub enum StartError {
 pub struct Worker {
     intake: Intake,
     clusters: BTreeMap<ClusterName, Link>,
-    sightings: Sightings,
+    watch_cache: WatchCache,
     tofu: Option<Tofu>,
     /// Interrupts the runs of `tofu`.
     interrupt: CancellationToken,
@@ -71,8 +71,8 @@ impl Worker {
             };
             clusters.insert(name.clone(), Link::new(cluster, management, settings.concurrency));
         }
-        let (tofu, sightings) = (Tofu::new(&intake)?, Sightings::default());
-        Ok(Self { intake, clusters, sightings, tofu, interrupt: CancellationToken::new() })
+        let (tofu, watch_cache) = (Tofu::new(&intake)?, WatchCache::default());
+        Ok(Self { intake, clusters, watch_cache, tofu, interrupt: CancellationToken::new() })
     }
 
     /// Works until `stop`, then lets the runs that have begun finish.

@@ -9,13 +9,15 @@ use planner::probes;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 use crate::verification::{PATIENCE, pause};
 
 type Trial = Result<&'static str, String>;
 
 /// Admission and authorization work from caches, which see a write a moment late.
-async fn patiently<F: Future<Output = Result<Trial, Halt>>>(trial: impl Fn() -> F) -> Result<Trial, Halt> {
+async fn patiently<F: Future<Output = Result<Trial, ReconcileError>>>(
+    trial: impl Fn() -> F,
+) -> Result<Trial, ReconcileError> {
     let started = Instant::now();
     loop {
         match trial().await? {
@@ -36,7 +38,11 @@ fn check(name: &str, trials: Vec<Trial>) -> Option<Check> {
 
 impl Calls<'_> {
     /// Tries a plain pod in each enforced namespace where one of `keys` bears on pods.
-    pub async fn try_pods(&self, wanted: &Objects, keys: &BTreeSet<ObjectKey>) -> Result<Option<Check>, Halt> {
+    pub async fn try_pods(
+        &self,
+        wanted: &Objects,
+        keys: &BTreeSet<ObjectKey>,
+    ) -> Result<Option<Check>, ReconcileError> {
         let bearing =
             keys.iter().filter(|key| matches!(key.kind, Kind::Namespace | Kind::ResourceQuota | Kind::LimitRange));
         let places: BTreeSet<_> = bearing.filter_map(ObjectKey::place).collect();
@@ -57,12 +63,17 @@ impl Calls<'_> {
         Ok(check("pod-admitted-and-pinned", try_join_all(trials).await?))
     }
 
-    async fn try_pod(&self, place: &Place, namespace: &Value, wrote_all: bool) -> Result<Trial, Halt> {
+    async fn try_pod(
+        &self,
+        place: &ClusterNamespace,
+        namespace: &Value,
+        wrote_all: bool,
+    ) -> Result<Trial, ReconcileError> {
         let settings = self.settings(&place.cluster)?;
         let (label, pinning) = (settings.pool_label(), settings.pinning);
         let pod = probes::pod(namespace, label, pinning == Some(Pinning::Refuse));
         let answer = match self.call(&place.cluster, |cluster| cluster.try_pod(&place.namespace, &pod)).await {
-            Err(Halt::Cluster(_, cluster::Error::Refused(refusal))) => Err(refusal),
+            Err(ReconcileError::Cluster(_, cluster::Error::Refused(refusal))) => Err(refusal),
             admitted => Ok(admitted?),
         };
         let trial = probes::judge_pod(namespace, label, pinning.or(Some(Pinning::Mutate)), wrote_all, answer.clone());
@@ -75,7 +86,11 @@ impl Calls<'_> {
     }
 
     /// Asks the API server whether each of these bindings gives its role's rights.
-    pub async fn try_access(&self, wanted: &Objects, keys: &BTreeSet<ObjectKey>) -> Result<Option<Check>, Halt> {
+    pub async fn try_access(
+        &self,
+        wanted: &Objects,
+        keys: &BTreeSet<ObjectKey>,
+    ) -> Result<Option<Check>, ReconcileError> {
         let reviews: Vec<_> =
             keys.iter().filter_map(|key| Some((key, probes::access_review(wanted.get(key)?)?))).collect();
         let mut trials = Vec::new();

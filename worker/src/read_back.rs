@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use cluster::Collection;
 use domain::*;
 use futures::future::try_join_all;
-use planner::{Aim, Situation};
+use planner::{ObservedState, PlanMode};
 use serde_json::Value;
 
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 
 impl Calls<'_> {
     /// Makes `live` show these objects as they are now. Several of a kind in one namespace take one call.
-    pub async fn read(&self, live: &mut Objects, keys: &BTreeSet<ObjectKey>) -> Result<(), Halt> {
+    pub async fn read(&self, live: &mut Objects, keys: &BTreeSet<ObjectKey>) -> Result<(), ReconcileError> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for key in keys.iter().filter(|key| !key.kind.is_addon()) {
             groups
@@ -26,7 +26,7 @@ impl Calls<'_> {
         Ok(())
     }
 
-    async fn read_group(&self, group: &[&ObjectKey]) -> Result<Vec<(ObjectKey, Value)>, Halt> {
+    async fn read_group(&self, group: &[&ObjectKey]) -> Result<Vec<(ObjectKey, Value)>, ReconcileError> {
         let key = group[0];
         match key.place().filter(|_| group.len() > 1) {
             Some(place) => self.list(&place, key.kind).await,
@@ -37,48 +37,53 @@ impl Calls<'_> {
         }
     }
 
-    pub async fn list_in(&self, place: &Place, collection: Collection) -> Result<Vec<Value>, Halt> {
+    pub async fn list_in(
+        &self,
+        place: &ClusterNamespace,
+        collection: Collection,
+    ) -> Result<Vec<Value>, ReconcileError> {
         self.call(&place.cluster, |cluster| cluster.list(&collection, Some(&place.namespace))).await
     }
 
-    pub async fn list(&self, place: &Place, kind: Kind) -> Result<Vec<(ObjectKey, Value)>, Halt> {
+    pub async fn list(&self, place: &ClusterNamespace, kind: Kind) -> Result<Vec<(ObjectKey, Value)>, ReconcileError> {
         let found = self.list_in(place, Collection::Of(kind)).await?;
         Ok(found.into_iter().map(|object| (place.key_of(kind, object.name()), object)).collect())
     }
 
-    /// Reads what planning for `aim` needs: namespaces and classes first, then the insides of those that exist.
-    pub async fn refresh(&self, situation: &mut Situation, aim: Aim<'_>) -> Result<(), Halt> {
-        let wanted = situation.wanted(aim);
-        let mut keys = situation.concerned(aim, &wanted);
-        keys.extend(situation.inventory.iter().filter(|(_, entry)| entry.intent.is_some()).map(|(key, _)| key.clone()));
+    /// Reads what planning for `mode` needs: namespaces and classes first, then the insides of those that exist.
+    pub async fn refresh(&self, observed: &mut ObservedState, mode: PlanMode<'_>) -> Result<(), ReconcileError> {
+        let wanted = observed.wanted(mode);
+        let mut keys = observed.concerned(mode, &wanted);
+        keys.extend(observed.inventory.iter().filter(|(_, entry)| entry.intent.is_some()).map(|(key, _)| key.clone()));
         let outer = keys.iter().map(|key| key.place().map_or_else(|| key.clone(), |place| place.key())).collect();
-        situation.live.clear();
-        self.read(&mut situation.live, &outer).await?;
+        observed.live.clear();
+        self.read(&mut observed.live, &outer).await?;
 
-        let places: Vec<_> = situation.live.keys().filter_map(ObjectKey::place).collect();
-        let is_foreign = |place: &Place| situation.ours(&place.key()).is_none();
+        let places: Vec<_> = observed.live.keys().filter_map(ObjectKey::place).collect();
+        let is_foreign = |place: &ClusterNamespace| observed.ours(&place.key()).is_none();
         keys.extend(
             wanted.keys().filter(|key| places.iter().any(|place| key.is_in(place) && is_foreign(place))).cloned(),
         );
         keys.retain(|key| places.iter().any(|place| key.is_in(place)));
         let changing_hands = places.iter().filter(|place| is_foreign(place) || !wanted.contains_key(&place.key()));
         let claims = try_join_all(changing_hands.map(|place| self.list(place, Kind::PersistentVolumeClaim))).await?;
-        self.read(&mut situation.live, &keys).await?;
-        situation.live.extend(claims.into_iter().flatten());
+        self.read(&mut observed.live, &keys).await?;
+        observed.live.extend(claims.into_iter().flatten());
         for place in places.iter().filter(|place| !wanted.contains_key(&place.key())) {
-            if matches!(aim, Aim::Deliver(_) | Aim::Delete) && !situation.live[&place.key()].is_terminating() {
+            if matches!(mode, PlanMode::Deliver(_) | PlanMode::Delete) && !observed.live[&place.key()].is_terminating()
+            {
                 let pods = self.list_in(place, Collection::Pods).await?;
-                situation
+                observed
                     .pods
                     .insert(place.clone(), pods.iter().take(Change::MOST_PODS).map(|pod| pod.name().into()).collect());
             }
         }
-        situation.recover();
+        observed.recover();
         Ok(())
     }
 
     /// The volumes that were bound to the claims that a plan deleted, and that their reclaim policy keeps.
-    pub async fn retained_volumes(&self, plan: &Plan) -> Result<Vec<RetainedVolume>, Halt> {
+    pub async fn retained_volumes(&self, plan: &Plan) -> Result<Vec<RetainedVolume>, ReconcileError> {
         let deleted: Vec<_> =
             plan.changes.iter().filter(|change| change.destroys() && !change.volume_claims.is_empty()).collect();
         let mut retained = Vec::new();

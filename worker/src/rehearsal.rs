@@ -5,7 +5,7 @@ use domain::*;
 use planner::rehearsal::{Workloads, findings};
 use uuid::Uuid;
 
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 
 /// Stores what enforcing would refuse. It is advice, so a failure leaves the last findings in place.
 pub async fn refresh(calls: &Calls<'_>, tenant: Uuid, target: &Target) {
@@ -20,14 +20,18 @@ pub async fn refresh(calls: &Calls<'_>, tenant: Uuid, target: &Target) {
                 &workloads(calls, &place, enforced.label(labels::POD_SECURITY)).await?,
             ));
         }
-        Ok::<_, Halt>(calls.worker.intake.store.save_findings(tenant, &all).await?)
+        Ok::<_, ReconcileError>(calls.worker.intake.store.save_findings(tenant, &all).await?)
     };
     if let Err(error) = work.await {
         tracing::warn!(tenant = %target.spec.name, %error, "what the fences would refuse can't be read");
     }
 }
 
-async fn workloads(calls: &Calls<'_>, place: &Place, level: Option<&str>) -> Result<Workloads, Halt> {
+async fn workloads(
+    calls: &Calls<'_>,
+    place: &ClusterNamespace,
+    level: Option<&str>,
+) -> Result<Workloads, ReconcileError> {
     let (key, name) = (place.key(), &place.cluster);
     let list = |collection| calls.list_in(place, collection);
     let mut pod_security = Vec::new();

@@ -12,7 +12,7 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 use crate::Worker;
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 use crate::execution::Execution;
 
 pub async fn run(worker: Arc<Worker>, id: Uuid) {
@@ -43,7 +43,7 @@ async fn conclude(run: &Run, calls: &Calls<'_>) -> intake::Result<()> {
     let (mut result, others) = tokio::join!(whole.persist(), join_all(parts.iter_mut().map(Execution::persist)));
     for (part, other) in parts.into_iter().zip(others) {
         whole.stored.extend(part.stored);
-        whole.situation.inventory.extend(part.situation.inventory);
+        whole.observed.inventory.extend(part.observed.inventory);
         whole.report.checks.extend(part.report.checks);
         whole.report.outdates_states |= part.report.outdates_states;
         if result.is_ok() && !matches!(other, Ok(Outcome::Succeeded)) {
@@ -53,27 +53,27 @@ async fn conclude(run: &Run, calls: &Calls<'_>) -> intake::Result<()> {
     match result {
         Ok(outcome) => {
             tracing::info!(?outcome, "concluded");
-            calls.worker.intake.finish(run, &whole.stored, &whole.situation.inventory, outcome, whole.report).await
+            calls.worker.intake.finish(run, &whole.stored, &whole.observed.inventory, outcome, whole.report).await
         }
-        Err(Halt::Store(error)) => Err(error.into()),
-        Err(halt) => {
-            tracing::info!(%halt, "waiting");
+        Err(ReconcileError::Store(error)) => Err(error.into()),
+        Err(error) => {
+            tracing::info!(%error, "waiting");
             whole.record(None).await?;
             Ok(calls
                 .worker
                 .intake
                 .store
-                .park(run.lease, &halt.to_string(), pause(&halt, run.record.attempts.unsigned_abs()))
+                .park(run.lease, &error.to_string(), pause(&error, run.record.attempts.unsigned_abs()))
                 .await?)
         }
     }
 }
 
 /// What failed is tried again with backoff; what is awaited, more and more seldom.
-fn pause(halt: &Halt, attempts: u32) -> Duration {
-    match halt {
-        Halt::Waiting(_) => Duration::from_millis(100) * attempts.min(50),
-        Halt::Cluster(_, Throttled { retry_after }) => *retry_after,
+fn pause(error: &ReconcileError, attempts: u32) -> Duration {
+    match error {
+        ReconcileError::Waiting(_) => Duration::from_millis(100) * attempts.min(50),
+        ReconcileError::Cluster(_, Throttled { retry_after }) => *retry_after,
         _ => (Duration::from_millis(500) * 2_u32.pow(attempts.min(6))).min(Duration::from_secs(20)),
     }
 }

@@ -4,11 +4,11 @@ use domain::*;
 use intake::Intake;
 use opentofu::{OpenTofu, Proposal, Root, StateName, Workspace};
 use serde_json::json;
-use store::Record;
+use store::OperationRecord;
 use store::addons::States;
 use tokio::sync::{OnceCell, SemaphorePermit, mpsc};
 
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 use crate::verification::PATIENCE;
 
 /// `tofu` doesn't say whether an error will pass, so each gets this many tries.
@@ -27,19 +27,19 @@ impl Tofu {
     }
 }
 
-pub fn failed(detail: impl Into<String>) -> Halt {
-    Halt::Failed(Failure::new("opentofu-failed", detail))
+pub fn failed(detail: impl Into<String>) -> ReconcileError {
+    ReconcileError::Failed(Failure::new("opentofu-failed", detail))
 }
 
 pub struct Runs<'a> {
     pub calls: &'a Calls<'a>,
     /// A scheduled look has none, and leaves no record.
-    record: Option<&'a Record>,
+    record: Option<&'a OperationRecord>,
     turn: OnceCell<Option<SemaphorePermit<'a>>>,
 }
 
 impl<'a> Runs<'a> {
-    pub fn new(calls: &'a Calls<'a>, record: Option<&'a Record>) -> Self {
+    pub fn new(calls: &'a Calls<'a>, record: Option<&'a OperationRecord>) -> Self {
         Self { calls, record, turn: OnceCell::new() }
     }
 
@@ -48,16 +48,16 @@ impl<'a> Runs<'a> {
         self.record.is_some_and(|record| record.operation.state.is_under_way())
     }
 
-    pub fn tofu(&self) -> Result<&'a Tofu, Halt> {
+    pub fn tofu(&self) -> Result<&'a Tofu, ReconcileError> {
         self.calls.worker.tofu.as_ref().ok_or_else(|| failed("This worker's configuration has no `opentofu`."))
     }
 
     /// An operation that finds no turn soon gives up its lease, so that it holds up no removal of a member.
-    pub async fn open(&self, root: impl FnOnce(&OpenTofu) -> Root) -> Result<Workspace<'a>, Halt> {
+    pub async fn open(&self, root: impl FnOnce(&OpenTofu) -> Root) -> Result<Workspace<'a>, ReconcileError> {
         let program = &self.tofu()?.program;
         let turn = self.turn.get_or_init(|| program.turn());
         if self.is_cleared() {
-            let waiting = |_| Halt::Waiting("a turn among the runs of OpenTofu".into());
+            let waiting = |_| ReconcileError::Waiting("a turn among the runs of OpenTofu".into());
             tokio::time::timeout(PATIENCE, turn).await.map_err(waiting)?;
         } else {
             turn.await;
@@ -66,7 +66,7 @@ impl<'a> Runs<'a> {
         opened.await.map_err(|error| failed(format!("OpenTofu can't start: {error}")))
     }
 
-    pub async fn create_state(&self, state: &StateName) -> Result<(), Halt> {
+    pub async fn create_state(&self, state: &StateName) -> Result<(), ReconcileError> {
         Ok(self.tofu()?.states.create(&state.0).await?)
     }
 
@@ -75,7 +75,7 @@ impl<'a> Runs<'a> {
         subject: &str,
         workspace: &mut Workspace<'_>,
         options: &[String],
-    ) -> Result<Proposal, Halt> {
+    ) -> Result<Proposal, ReconcileError> {
         let run = self.begin(subject, false).await?;
         let result = workspace.plan(options).await;
         self.end(run, subject, workspace, result).await
@@ -87,7 +87,7 @@ impl<'a> Runs<'a> {
         subject: &str,
         workspace: &mut Workspace<'_>,
         outputs: bool,
-    ) -> Result<serde_json::Map<String, serde_json::Value>, Halt> {
+    ) -> Result<serde_json::Map<String, serde_json::Value>, ReconcileError> {
         let (run, (sender, mut progress)) = (self.begin(subject, true).await?, mpsc::unbounded_channel());
         let applying = async {
             workspace.apply(sender).await?;
@@ -109,7 +109,7 @@ impl<'a> Runs<'a> {
         self.end(run, subject, workspace, result).await
     }
 
-    async fn begin(&self, subject: &str, applies: bool) -> Result<Option<i64>, Halt> {
+    async fn begin(&self, subject: &str, applies: bool) -> Result<Option<i64>, ReconcileError> {
         let Some(record) = self.record else { return Ok(None) };
         Ok(Some(self.calls.worker.intake.store.begin_tofu_run(record, subject, applies).await?))
     }
@@ -120,7 +120,7 @@ impl<'a> Runs<'a> {
         subject: &str,
         workspace: &mut Workspace<'_>,
         result: opentofu::Result<T>,
-    ) -> Result<T, Halt> {
+    ) -> Result<T, ReconcileError> {
         let ending = result.as_ref().map_or_else(opentofu::Error::ending, |_| RunEnding::Succeeded);
         let earlier = match run {
             Some(id) => self.calls.worker.intake.store.end_tofu_run(id, ending, &workspace.take_log()).await?,
@@ -128,9 +128,11 @@ impl<'a> Runs<'a> {
         };
         result.map_err(|error| match ending {
             RunEnding::Locked | RunEnding::Interrupted => {
-                Halt::Waiting(format!("OpenTofu for {subject}, since {error}"))
+                ReconcileError::Waiting(format!("OpenTofu for {subject}, since {error}"))
             }
-            _ if earlier + 1 < TRIES => Halt::Retrying(format!("another try of OpenTofu for {subject}: {error}")),
+            _ if earlier + 1 < TRIES => {
+                ReconcileError::Retrying(format!("another try of OpenTofu for {subject}: {error}"))
+            }
             _ => failed(format!("OpenTofu failed {TRIES} times for {subject}: {error}")),
         })
     }

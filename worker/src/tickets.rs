@@ -8,8 +8,8 @@ use domain::config::Poll;
 use futures::future::join_all;
 use futures::stream::{self, StreamExt};
 use intake::tickets::{Error, Visit};
-use integrations::tickets::Desk;
-use store::tickets::{Case, LEASE, Lease, Visited};
+use integrations::tickets::TicketClient;
+use store::tickets::{LEASE, Lease, SyncState, Visited};
 use store::{Store, in_time};
 use tokio::time::sleep;
 use tracing::Instrument;
@@ -28,19 +28,19 @@ const MOST_MISSES: u32 = 12;
 
 pub async fn follow(worker: Arc<Worker>) {
     let worker = &*worker;
-    let follow_one = async |(name, settings)| match Desk::new(settings) {
-        Ok(desk) => drop(tokio::join!(poll(&worker.intake.store, name, &desk), attend(worker, name, &desk))),
+    let follow_one = async |(name, settings)| match TicketClient::new(settings) {
+        Ok(client) => drop(tokio::join!(poll(&worker.intake.store, name, &client), attend(worker, name, &client))),
         Err(error) => tracing::error!(integration = %name, %error, "its tickets aren't followed"),
     };
     join_all(worker.intake.config.integrations.iter().map(follow_one).collect::<Vec<_>>()).await;
 }
 
-async fn poll(store: &Store, name: &IntegrationName, desk: &Desk) {
-    let Some(Poll { query, every }) = &desk.settings().poll else { return };
+async fn poll(store: &Store, name: &IntegrationName, client: &TicketClient) {
+    let Some(Poll { query, every }) = &client.settings().poll else { return };
     loop {
         let round = async {
             if in_time(store.take_poll(name, every.0)).await? {
-                let open = desk.list(query).await?;
+                let open = client.list(query).await?;
                 in_time(store.ask_visits(name, &open)).await?;
             }
             Ok(())
@@ -53,7 +53,7 @@ async fn poll(store: &Store, name: &IntegrationName, desk: &Desk) {
     }
 }
 
-async fn attend(worker: &Worker, name: &IntegrationName, desk: &Desk) {
+async fn attend(worker: &Worker, name: &IntegrationName, client: &TicketClient) {
     let next = || async {
         loop {
             match in_time(worker.intake.store.take_ticket(name)).await {
@@ -68,12 +68,12 @@ async fn attend(worker: &Worker, name: &IntegrationName, desk: &Desk) {
     due.for_each_concurrent(VISITS_AT_ONCE, |(lease, case)| {
         let span = tracing::info_span!("ticket", integration = %name, id = &*lease.id, trace_id = Empty);
         telemetry::continue_trace(&span, case.traceparent.as_deref());
-        visit(worker, desk, lease, case).instrument(span)
+        visit(worker, client, lease, case).instrument(span)
     })
     .await;
 }
 
-async fn visit(Worker { intake, .. }: &Worker, desk: &Desk, lease: Lease, case: Case) {
+async fn visit(Worker { intake, .. }: &Worker, client: &TicketClient, lease: Lease, case: SyncState) {
     let (store, failures, has_operation) = (&intake.store, case.failures, case.operation_id.is_some());
     let renewals = async {
         let began = Instant::now();
@@ -86,11 +86,11 @@ async fn visit(Worker { intake, .. }: &Worker, desk: &Desk, lease: Lease, case: 
         Err(Error::TooSlow)
     };
     let outcome =
-        tokio::select! { outcome = Visit::make(intake, desk, &lease, case) => outcome, lost = renewals => lost };
+        tokio::select! { outcome = Visit::make(intake, client, &lease, case) => outcome, lost = renewals => lost };
     let visited = match &outcome {
         Ok(()) => Visited::Done,
         Err(error) => {
-            let is_missing = !has_operation && matches!(error, Error::Desk(error) if error.is_not_found());
+            let is_missing = !has_operation && matches!(error, Error::TicketClient(error) if error.is_not_found());
             hold_off(store, &lease.integration, error).await;
             if failures >= if is_missing { MOST_MISSES } else { MOST_FAILURES } {
                 tracing::error!(%error, "a ticket is given up until it is named again");
@@ -108,7 +108,7 @@ async fn visit(Worker { intake, .. }: &Worker, desk: &Desk, lease: Lease, case: 
 
 /// A rate limit is on the account, so `Retry-After` holds for every ticket and every worker.
 async fn hold_off(store: &Store, name: &IntegrationName, error: &Error) {
-    if let Error::Desk(error) = error
+    if let Error::TicketClient(error) = error
         && let Some(pause) = error.retry_after()
         && let Err(error) = in_time(store.pause_integration(name, pause)).await
     {

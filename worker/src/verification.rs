@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use domain::*;
-use planner::Situation;
+use planner::ObservedState;
 use planner::checklist::{self, Verdict};
 use serde_json::Value;
 use tokio::sync::watch::Receiver;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::calls::{Calls, Halt};
-use crate::sightings::Awaited;
+use crate::calls::{Calls, ReconcileError};
+use crate::watch_cache::Awaited;
 
 /// How long a run waits in place for a controller, before it gives its worker back.
 pub const PATIENCE: Duration = Duration::from_secs(3);
@@ -29,15 +29,15 @@ pub fn is_judged_by_answer(key: &ObjectKey) -> bool {
 }
 
 /// Ends when the watch has shown the run's write or a later one, and the cluster has done its part.
-async fn sight(situation: &mut Situation, key: &ObjectKey, mut watch: Receiver<Value>) -> Option<()> {
+async fn sight(observed: &mut ObservedState, key: &ObjectKey, mut watch: Receiver<Value>) -> Option<()> {
     let version = |object: &Value| object.version()?.parse::<u128>().ok();
-    let written = situation.live.get(key).map_or(Some(0), version)?;
+    let written = observed.live.get(key).map_or(Some(0), version)?;
     loop {
         watch.changed().await.ok()?;
         let shown = watch.borrow_and_update().clone();
         if version(&shown) >= Some(written) {
-            situation.live.insert(key.clone(), shown);
-            if !matches!(checklist::verdict(situation, key), Verdict::Pending(_)) {
+            observed.live.insert(key.clone(), shown);
+            if !matches!(checklist::verdict(observed, key), Verdict::Pending(_)) {
                 return Some(());
             }
         }
@@ -48,34 +48,34 @@ impl Calls<'_> {
     /// What the watches don't show in time is read, and read again while the cluster has yet to do its part.
     pub async fn verify(
         &self,
-        situation: &mut Situation,
+        observed: &mut ObservedState,
         keys: &BTreeSet<ObjectKey>,
         awaited: &mut Awaited,
-    ) -> Result<Vec<Check>, Halt> {
+    ) -> Result<Vec<Check>, ReconcileError> {
         let (started, mut open) = (Instant::now(), BTreeSet::new());
         for key in keys {
             let is_known = match awaited.remove(key) {
-                Some(watch) => timeout_at(started + WATCHING, sight(situation, key, watch))
+                Some(watch) => timeout_at(started + WATCHING, sight(observed, key, watch))
                     .await
-                    .inspect_err(|_| self.worker.sightings.distrust(&key.cluster, key.kind))
+                    .inspect_err(|_| self.worker.watch_cache.distrust(&key.cluster, key.kind))
                     .is_ok_and(|sighted| sighted.is_some()),
-                None => is_judged_by_answer(key) && situation.live.contains_key(key),
+                None => is_judged_by_answer(key) && observed.live.contains_key(key),
             };
             open.extend((!is_known).then(|| key.clone()));
         }
         loop {
-            self.read(&mut situation.live, &open).await?;
+            self.read(&mut observed.live, &open).await?;
             let mut pending = BTreeMap::new();
             for key in keys {
-                match checklist::verdict(situation, key) {
+                match checklist::verdict(observed, key) {
                     Verdict::Passed => {}
                     Verdict::Pending(what) => drop(pending.insert(key.clone(), what)),
-                    Verdict::Failed(_) => return Ok(checklist::checks(situation, keys)),
+                    Verdict::Failed(_) => return Ok(checklist::checks(observed, keys)),
                 }
             }
             match pending.values().next() {
-                None => return Ok(checklist::checks(situation, keys)),
-                Some(what) if started.elapsed() > PATIENCE => return Err(Halt::Waiting(what.clone())),
+                None => return Ok(checklist::checks(observed, keys)),
+                Some(what) if started.elapsed() > PATIENCE => return Err(ReconcileError::Waiting(what.clone())),
                 Some(_) => sleep(pause(started)).await,
             }
             open = pending.into_keys().collect();

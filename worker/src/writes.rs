@@ -6,7 +6,7 @@ use futures::future::join_all;
 use planner::{Planned, Step, Wave, Write, checklist};
 use serde_json::Value;
 
-use crate::calls::Halt;
+use crate::calls::ReconcileError;
 use crate::execution::Execution;
 use crate::verification::is_judged_by_answer;
 
@@ -24,7 +24,7 @@ fn sign(Step { key, write, .. }: &Step) -> Option<ObjectKey> {
 
 impl Execution<'_> {
     pub async fn record(&mut self, stage: Option<Stage>) -> Result<(), store::Error> {
-        self.store(stage, self.situation.inventory.clone()).await
+        self.store(stage, self.observed.inventory.clone()).await
     }
 
     async fn store(&mut self, stage: Option<Stage>, inventory: Inventory) -> Result<(), store::Error> {
@@ -42,17 +42,18 @@ impl Execution<'_> {
         if created.len() > MOST_FORESEEN || created.iter().all(|key| key.kind != Kind::Namespace) {
             return Ok(());
         }
-        let mut inventory = self.situation.inventory.clone();
+        let mut inventory = self.observed.inventory.clone();
         for key in created {
-            inventory.entry(key.clone()).or_default().intent = planned.wanted.get(key).cloned().map(Intent::Create);
+            inventory.entry(key.clone()).or_default().intent =
+                planned.wanted.get(key).cloned().map(WriteIntent::Create);
         }
         self.store(Some(Stage::Place), inventory).await
     }
 
     /// Records the wave's intents, then makes its writes in parallel. Their results are recorded with what comes next.
-    pub async fn apply(&mut self, steps: Vec<Step>, wave: Wave) -> Result<(), Halt> {
+    pub async fn apply(&mut self, steps: Vec<Step>, wave: Wave) -> Result<(), ReconcileError> {
         for step in &steps {
-            self.situation.intend(step);
+            self.observed.intend(step);
         }
         let calls: Vec<_> = steps.iter().filter(|step| self.needs_call(step)).collect();
         if !calls.is_empty() {
@@ -61,43 +62,43 @@ impl Execution<'_> {
                 self.record(None).await?;
             }
         }
-        self.awaited.extend(self.calls.worker.sightings.expect(calls.into_iter().filter_map(sign)));
+        self.awaited.extend(self.calls.worker.watch_cache.expect(calls.into_iter().filter_map(sign)));
         let results = join_all(steps.iter().map(|step| self.write(step))).await;
-        let (mut halt, mut deleted) = (None, Vec::new());
+        let (mut error, mut deleted) = (None, Vec::new());
         for (step, result) in steps.into_iter().zip(results) {
             match result {
                 Ok(stored) => {
                     if let (Write::Delete(uid), false) = (&step.write, step.key.kind == Kind::Namespace) {
                         deleted.push((step.key.clone(), uid.clone()));
                     }
-                    self.situation.land(step, stored);
+                    self.observed.land(step, stored);
                 }
-                Err(refusal @ Halt::Cluster(_, Refused(_))) => {
-                    self.situation.retract(&step.key);
-                    halt = halt.or(Some(refusal));
+                Err(refusal @ ReconcileError::Cluster(_, Refused(_))) => {
+                    self.observed.retract(&step.key);
+                    error = error.or(Some(refusal));
                 }
                 // A write whose fate is unknown must be looked at again before the operation may fail.
-                Err(other) => halt = Some(other),
+                Err(other) => error = Some(other),
             }
         }
         self.unmirror(&deleted).await?;
-        halt.map_or(Ok(()), Err)
+        error.map_or(Ok(()), Err)
     }
 
     fn is_foreseen(&self, key: &ObjectKey) -> bool {
-        let [stored, now] = [&self.stored, &self.situation.inventory].map(|all| all.get(key)?.intent.as_ref());
+        let [stored, now] = [&self.stored, &self.observed.inventory].map(|all| all.get(key)?.intent.as_ref());
         stored == now
     }
 
     fn needs_call(&self, Step { key, write, .. }: &Step) -> bool {
         match write {
             Write::Nothing => false,
-            Write::Delete(_) => !self.situation.live.get(key).is_some_and(Metadata::is_terminating),
+            Write::Delete(_) => !self.observed.live.get(key).is_some_and(Metadata::is_terminating),
             _ => true,
         }
     }
 
-    async fn write(&self, step: &Step) -> Result<Option<Value>, Halt> {
+    async fn write(&self, step: &Step) -> Result<Option<Value>, ReconcileError> {
         let Step { key, write, .. } = step;
         if let (Write::Delete(uid) | Write::Replace(uid, _), true) = (write, self.needs_call(step)) {
             self.calls.call(&key.cluster, |cluster| cluster.delete(key, uid)).await?;

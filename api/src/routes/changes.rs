@@ -3,7 +3,7 @@
 use actix_web::web::{Data, Path, Query};
 use actix_web::{HttpResponse, delete, patch, post, put};
 use domain::*;
-use intake::{Ask, NamespaceRef};
+use intake::{ChangeRequest, NamespaceRef};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
@@ -35,7 +35,7 @@ struct MergePatch(serde_json::Value);
 )]
 #[post("/v1/tenants")]
 async fn create(change: Change, body: Document) -> Answer<Submitted> {
-    change.submit(None, Ask::Create(body.value()?)).await
+    change.submit(None, ChangeRequest::Create(body.value()?)).await
 }
 
 /// Create or replace a tenant
@@ -48,7 +48,7 @@ async fn create(change: Change, body: Document) -> Answer<Submitted> {
 )]
 #[put("/v1/tenants/{tenant}")]
 async fn replace(change: Change, path: Path<TenantPath>, body: Document) -> Answer<Submitted> {
-    change.submit(path.name(), Ask::Put(body.value()?)).await
+    change.submit(path.name(), ChangeRequest::Put(body.value()?)).await
 }
 
 /// Change some of a tenant's fields
@@ -65,7 +65,7 @@ async fn replace(change: Change, path: Path<TenantPath>, body: Document) -> Answ
 )]
 #[patch("/v1/tenants/{tenant}")]
 async fn amend(change: Change, path: Path<TenantPath>, body: Document) -> Answer<Submitted> {
-    change.submit(path.name(), Ask::Patch(body.value()?)).await
+    change.submit(path.name(), ChangeRequest::Patch(body.value()?)).await
 }
 
 /// Delete or release a tenant
@@ -82,7 +82,7 @@ async fn amend(change: Change, path: Path<TenantPath>, body: Document) -> Answer
 )]
 #[delete("/v1/tenants/{tenant}")]
 async fn remove(mut change: Change, path: Path<TenantPath>) -> Answer<Submitted> {
-    let ask = if change.query.release.take() == Some(true) { Ask::Release } else { Ask::Delete };
+    let ask = if change.query.release.take() == Some(true) { ChangeRequest::Release } else { ChangeRequest::Delete };
     change.submit(path.name(), ask).await
 }
 
@@ -104,7 +104,7 @@ struct Rollback {
 )]
 #[post("/v1/tenants/{tenant}/rollback")]
 async fn rollback(change: Change, path: Path<TenantPath>, body: Document) -> Answer<Submitted> {
-    change.submit(path.name(), Ask::Rollback(body.parse::<Rollback>()?.revision)).await
+    change.submit(path.name(), ChangeRequest::Rollback(body.parse::<Rollback>()?.revision)).await
 }
 
 /// Render a tenant again with today's blueprint, profiles, cluster settings and pools
@@ -116,7 +116,7 @@ async fn rollback(change: Change, path: Path<TenantPath>, body: Document) -> Ans
 )]
 #[post("/v1/tenants/{tenant}/rollout")]
 async fn rollout(change: Change, path: Path<TenantPath>) -> Answer<Submitted> {
-    change.submit(path.name(), Ask::Rollout).await
+    change.submit(path.name(), ChangeRequest::Rollout).await
 }
 
 /// Add a namespace
@@ -129,7 +129,7 @@ async fn rollout(change: Change, path: Path<TenantPath>) -> Answer<Submitted> {
 )]
 #[post("/v1/tenants/{tenant}/namespaces")]
 async fn add_namespace(change: Change, path: Path<TenantPath>, body: Document) -> Answer<Submitted> {
-    change.submit(path.name(), Ask::AddNamespace(body.value()?)).await
+    change.submit(path.name(), ChangeRequest::AddNamespace(body.value()?)).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -167,7 +167,7 @@ impl NamespacePath {
 #[patch("/v1/tenants/{tenant}/namespaces/{namespace}")]
 async fn amend_namespace(mut change: Change, path: Path<NamespacePath>, body: Document) -> Answer<Submitted> {
     let (tenant, namespace) = path.into_inner().split(&mut change);
-    change.submit(tenant, Ask::PatchNamespace(namespace, body.value()?)).await
+    change.submit(tenant, ChangeRequest::PatchNamespace(namespace, body.value()?)).await
 }
 
 /// Delete a namespace
@@ -185,7 +185,7 @@ async fn amend_namespace(mut change: Change, path: Path<NamespacePath>, body: Do
 #[delete("/v1/tenants/{tenant}/namespaces/{namespace}")]
 async fn remove_namespace(mut change: Change, path: Path<NamespacePath>) -> Answer<Submitted> {
     let (tenant, namespace) = path.into_inner().split(&mut change);
-    change.submit(tenant, Ask::RemoveNamespace(namespace)).await
+    change.submit(tenant, ChangeRequest::RemoveNamespace(namespace)).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -232,7 +232,7 @@ async fn set_member(
     body: Document,
 ) -> Answer<Submitted> {
     let (Identity { kind, name }, Membership { role }) = (member.identity()?, body.parse()?);
-    change.submit(path.name(), Ask::SetMember(Member { kind, name, role })).await
+    change.submit(path.name(), ChangeRequest::SetMember(Member { kind, name, role })).await
 }
 
 /// Remove a member from a tenant and all its namespaces
@@ -244,7 +244,7 @@ async fn set_member(
 )]
 #[delete("/v1/tenants/{tenant}/members/{kind}/{name}")]
 async fn remove_member(change: Change, path: Path<TenantPath>, member: Path<MemberPath>) -> Answer<Submitted> {
-    change.submit(path.name(), Ask::RemoveMember(member.identity()?)).await
+    change.submit(path.name(), ChangeRequest::RemoveMember(member.identity()?)).await
 }
 
 #[derive(Deserialize, IntoParams)]

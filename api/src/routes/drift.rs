@@ -1,7 +1,7 @@
 use actix_web::web::{Json, Path, Query};
 use actix_web::{get, post};
 use domain::{Drift, Page};
-use intake::Ask;
+use intake::ChangeRequest;
 
 use super::{Routes, Service, TenantPath, Who};
 use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
@@ -46,7 +46,7 @@ async fn of_tenant(caller: Who, intake: Service, path: Path<TenantPath>) -> Answ
 )]
 #[post("/v1/tenants/{tenant}/drift/repair")]
 async fn repair(change: Change, path: Path<TenantPath>) -> Answer<Submitted> {
-    change.submit(path.name(), Ask::Repair).await
+    change.submit(path.name(), ChangeRequest::Repair).await
 }
 
 /// Write changes that were made by hand back into the tenant
@@ -58,5 +58,5 @@ async fn repair(change: Change, path: Path<TenantPath>) -> Answer<Submitted> {
 )]
 #[post("/v1/tenants/{tenant}/drift/accept")]
 async fn accept(change: Change, path: Path<TenantPath>) -> Answer<Submitted> {
-    change.submit(path.name(), Ask::Accept).await
+    change.submit(path.name(), ChangeRequest::Accept).await
 }

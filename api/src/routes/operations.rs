@@ -1,7 +1,7 @@
 use actix_web::web::{Data, Json, Path, Query};
 use actix_web::{get, post};
 use domain::*;
-use intake::Ask;
+use intake::ChangeRequest;
 use serde::Deserialize;
 use store::OperationFilter;
 use utoipa::{IntoParams, ToSchema};
@@ -162,5 +162,5 @@ async fn cancel(
 #[post("/v1/operations/{id}/retry")]
 async fn retry(change: Change, path: Path<OperationPath>) -> Answer<Submitted> {
     let operation = change.intake.visible(&change.caller, path.id).await?;
-    change.submit(Some(operation.tenant), Ask::Retry(operation.id)).await
+    change.submit(Some(operation.tenant), ChangeRequest::Retry(operation.id)).await
 }

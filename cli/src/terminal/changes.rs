@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::client::send;
-use super::follow::{PATIENCE, Terms};
+use super::follow::{PATIENCE, SubmitOptions};
 use super::{Ending, Terminal, confirm, plan, views};
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Delete {
     #[arg(long, conflicts_with = "namespace")]
     release: bool,
     #[command(flatten)]
-    terms: Terms,
+    terms: SubmitOptions,
 }
 
 impl Delete {
@@ -43,7 +43,7 @@ pub struct Rollback {
     /// One of those that `tenantry get revisions TENANT` lists
     revision: u32,
     #[command(flatten)]
-    terms: Terms,
+    terms: SubmitOptions,
 }
 
 impl Rollback {
@@ -112,7 +112,7 @@ enum Remedy {
 struct Remedied {
     tenant: TenantName,
     #[command(flatten)]
-    terms: Terms,
+    terms: SubmitOptions,
 }
 
 impl Drift {

@@ -7,7 +7,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::client::send;
-use super::follow::{PATIENCE, Terms, progress};
+use super::follow::{PATIENCE, SubmitOptions, progress};
 use super::{Ending, Terminal, confirm, is_attended, plan, views};
 
 #[derive(clap::Args)]
@@ -116,7 +116,7 @@ pub struct Retry {
     /// The tenant's latest operation
     id: Uuid,
     #[command(flatten)]
-    terms: Terms,
+    terms: SubmitOptions,
 }
 
 impl Retry {

@@ -12,7 +12,7 @@ use super::client::send;
 use super::{Ending, Terminal, confirm, is_attended, plan, views};
 
 #[derive(Clone, clap::Args)]
-pub struct Terms {
+pub struct SubmitOptions {
     /// Show the plan and change nothing; exits with 2 if there are changes
     #[arg(long, global = true)]
     pub dry_run: bool,
@@ -32,7 +32,7 @@ pub struct Terms {
 
 pub const PATIENCE: u64 = 600;
 
-impl Terms {
+impl SubmitOptions {
     const PLAIN: Self = Self { dry_run: false, yes: true, review: false, overbook: None, timeout: PATIENCE };
 
     pub fn on(&self, request: RequestBuilder, dry_run: bool) -> RequestBuilder {
@@ -42,7 +42,7 @@ impl Terms {
 
 impl Terminal {
     /// Answers with the operation as it was last seen. If `asks`, a destructive plan is confirmed before it is sent.
-    pub async fn submit(&self, request: RequestBuilder, terms: &Terms, asks: bool) -> Result<Operation> {
+    pub async fn submit(&self, request: RequestBuilder, terms: &SubmitOptions, asks: bool) -> Result<Operation> {
         let mut shown = None;
         if terms.dry_run || (asks && !terms.yes) {
             let rehearsal = request.try_clone().context("the request can't be repeated")?;
@@ -64,7 +64,7 @@ impl Terminal {
     }
 
     /// One change from end to end, for a command that makes no other.
-    pub async fn change(&self, request: RequestBuilder, terms: &Terms) -> Result<Ending> {
+    pub async fn change(&self, request: RequestBuilder, terms: &SubmitOptions) -> Result<Ending> {
         self.emit_operations(vec![self.submit(request, terms, true).await?], true)
     }
 
@@ -81,7 +81,7 @@ impl Terminal {
     /// Onboards one tenant, and tells how that went.
     pub async fn onboard(&self, name: &str, document: &serde_json::Value) {
         let request = self.client.request(Method::PUT, &["tenants", name]).json(document);
-        if let Err(error) = self.submit(request, &Terms::PLAIN, false).await {
+        if let Err(error) = self.submit(request, &SubmitOptions::PLAIN, false).await {
             self.tell(style(error).red());
         }
     }

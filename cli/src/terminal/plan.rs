@@ -8,7 +8,7 @@ pub fn is_destructive(operation: &Operation) -> bool {
         change.destroys()
             || change.overwrites
             || change.action == Action::Replace
-            || change.casualties().next().is_some()
+            || change.destroyed_resources().next().is_some()
     };
     operation.kind.ends_tenant() || operation.plan.changes.iter().any(harms)
 }

@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use reqwest::Method;
 
 use super::client::{AT_ONCE, send};
-use super::follow::{Terms, ending};
+use super::follow::{SubmitOptions, ending};
 use super::reading::Selection;
 use super::{Ending, Terminal, confirm, is_attended, plan, views};
 
@@ -24,7 +24,7 @@ pub struct Rollout {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    terms: Terms,
+    terms: SubmitOptions,
 }
 
 impl Rollout {

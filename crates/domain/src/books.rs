@@ -9,12 +9,12 @@ use crate::*;
 
 /// The totals of some pools, and some of their charges. The totals always follow the charges.
 #[derive(Clone, Debug, Default)]
-pub struct Books {
+pub struct CapacityLedger {
     pub balances: BTreeMap<PoolKey, Balance>,
     charges: BTreeMap<ChargeKey, Charge>,
 }
 
-impl Books {
+impl CapacityLedger {
     /// The totals must already include the charges.
     pub fn new(balances: BTreeMap<PoolKey, Balance>, charges: BTreeMap<ChargeKey, Charge>) -> Self {
         Self { balances, charges }
@@ -71,15 +71,15 @@ pub struct ChargeKey {
 }
 
 impl ChargeKey {
-    pub fn new(place: &Place, pool: &PoolName) -> Self {
+    pub fn new(place: &ClusterNamespace, pool: &PoolName) -> Self {
         Self {
             pool: PoolKey { cluster: place.cluster.clone(), pool: pool.clone() },
             namespace: place.namespace.clone(),
         }
     }
 
-    pub fn place(&self) -> Place {
-        Place { cluster: self.pool.cluster.clone(), namespace: self.namespace.clone() }
+    pub fn place(&self) -> ClusterNamespace {
+        ClusterNamespace { cluster: self.pool.cluster.clone(), namespace: self.namespace.clone() }
     }
 }
 

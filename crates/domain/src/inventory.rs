@@ -16,7 +16,7 @@ pub struct Entry {
     /// The body last written. Absent until the object's creation is known to have landed.
     pub body: Option<Value>,
     /// A write that may or may not have landed.
-    pub intent: Option<Intent>,
+    pub intent: Option<WriteIntent>,
     /// Of an add-on, what was last found changed outside Tenantry.
     pub drift: Option<AddonDrift>,
 }
@@ -31,7 +31,7 @@ pub fn written(inventory: &Inventory) -> impl Iterator<Item = (&ObjectKey, &Valu
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Intent {
+pub enum WriteIntent {
     Create(Value),
     Update(Value),
     /// Only if the object with this UID comes to carry the tenant's labels is it the tenant's.
@@ -39,7 +39,7 @@ pub enum Intent {
     Delete,
 }
 
-impl Intent {
+impl WriteIntent {
     pub fn body(&self) -> Option<&Value> {
         match self {
             Self::Create(body) | Self::Update(body) | Self::Adopt(body, _) => Some(body),
@@ -65,6 +65,6 @@ impl Entry {
 
     /// What the cluster may hold: the body last written, and the one being written.
     pub fn bodies(&self) -> impl Iterator<Item = &Value> {
-        self.body.iter().chain(self.intent.as_ref().and_then(Intent::body))
+        self.body.iter().chain(self.intent.as_ref().and_then(WriteIntent::body))
     }
 }

@@ -210,7 +210,7 @@ impl Default for PoolName {
 
 /// A namespace in a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Place {
+pub struct ClusterNamespace {
     pub cluster: ClusterName,
     pub namespace: NamespaceName,
 }

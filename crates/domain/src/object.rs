@@ -9,7 +9,7 @@ use strum::{Display, IntoStaticStr};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{ClusterName, NamespaceName, Place, labels};
+use crate::{ClusterName, ClusterNamespace, NamespaceName, labels};
 
 pub const QUOTA_NAME: &str = "tenantry";
 pub const LIMITS_NAME: &str = "tenantry";
@@ -101,12 +101,12 @@ impl ObjectKey {
     }
 
     /// The namespace that this object is, or is in.
-    pub fn place(&self) -> Option<Place> {
+    pub fn place(&self) -> Option<ClusterNamespace> {
         let namespace = if self.kind == Kind::Namespace { self.name.parse().ok() } else { self.namespace.clone() };
-        Some(Place { cluster: self.cluster.clone(), namespace: namespace? })
+        Some(ClusterNamespace { cluster: self.cluster.clone(), namespace: namespace? })
     }
 
-    pub fn is_in(&self, place: &Place) -> bool {
+    pub fn is_in(&self, place: &ClusterNamespace) -> bool {
         self.cluster == place.cluster && self.namespace.as_ref() == Some(&place.namespace)
     }
 }
@@ -120,7 +120,7 @@ impl fmt::Display for ObjectKey {
     }
 }
 
-impl Place {
+impl ClusterNamespace {
     pub fn key(&self) -> ObjectKey {
         let name = self.namespace.to_string();
         ObjectKey { kind: Kind::Namespace, cluster: self.cluster.clone(), namespace: None, name }

@@ -90,7 +90,7 @@ impl Change {
     }
 
     /// What it destroys of an add-on that stays.
-    pub fn casualties(&self) -> impl Iterator<Item = &ResourceChange> {
+    pub fn destroyed_resources(&self) -> impl Iterator<Item = &ResourceChange> {
         self.resources.iter().flatten().filter(|resource| resource.destroys() && !self.destroys())
     }
 }

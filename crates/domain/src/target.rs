@@ -28,7 +28,7 @@ impl Target {
         self.objects.iter().chain(&self.addons).map(|(key, body)| (key.clone(), body.clone())).collect()
     }
 
-    pub fn place_of(&self, namespace: &NamespaceSpec) -> Option<Place> {
+    pub fn place_of(&self, namespace: &NamespaceSpec) -> Option<ClusterNamespace> {
         self.inputs.place_of(&self.spec, namespace)
     }
 
@@ -44,7 +44,7 @@ impl Target {
     }
 
     /// The namespaces whose existing objects may be taken over.
-    pub fn adoptable(&self) -> BTreeSet<Place> {
+    pub fn adoptable(&self) -> BTreeSet<ClusterNamespace> {
         let adopting = self.spec.namespaces.iter().filter(|namespace| namespace.adopt == Some(true));
         adopting.filter_map(|namespace| self.place_of(namespace)).collect()
     }
@@ -54,7 +54,7 @@ impl Target {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: ClusterNamespace,
     pub pool: PoolName,
     pub amounts: Resources,
 }
@@ -74,9 +74,9 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn place_of(&self, spec: &TenantSpec, namespace: &NamespaceSpec) -> Option<Place> {
+    pub fn place_of(&self, spec: &TenantSpec, namespace: &NamespaceSpec) -> Option<ClusterNamespace> {
         let cluster = namespace.cluster.as_ref().or(spec.cluster.as_ref()).or(self.default_cluster.as_ref())?;
-        Some(Place { cluster: cluster.clone(), namespace: namespace.name.clone() })
+        Some(ClusterNamespace { cluster: cluster.clone(), namespace: namespace.name.clone() })
     }
 }
 

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use domain::config::AddonType;
 use domain::*;
-use planner::{Aim, Planned, Situation};
+use planner::{ObservedState, PlanMode, Planned};
 use serde_json::json;
-use store::{Dossier, Record, Tx};
+use store::{OperationRecord, TenantState, Tx};
 
 use crate::assess::is_protected;
 use crate::{Intake, Result, line};
 
 /// Where an add-on is in the request.
-fn pointer_to(aim: Aim, key: &ObjectKey) -> String {
-    let Aim::Deliver(target) = aim else { return String::new() };
+fn pointer_to(mode: PlanMode, key: &ObjectKey) -> String {
+    let PlanMode::Deliver(target) = mode else { return String::new() };
     let index = target.grants.iter().position(|grant| key.is_in(&grant.place));
     let both = index.and_then(|index| {
         Some((index, target.spec.namespaces[index].addons.iter().position(|addon| *addon.name == key.name)?))
@@ -22,9 +22,10 @@ fn pointer_to(aim: Aim, key: &ObjectKey) -> String {
 }
 
 /// Deletion protection also covers what a change of values would destroy, which shows only once `tofu` has planned.
-pub fn check_casualties(tenant: &Dossier, changes: &[Change]) -> std::result::Result<(), Failure> {
-    let mut casualties = changes.iter().flat_map(|change| change.casualties().map(|lost| (&change.key, lost)));
-    match casualties.find(|(_, lost)| !lost.tainted) {
+pub fn check_casualties(tenant: &TenantState, changes: &[Change]) -> std::result::Result<(), Failure> {
+    let mut destroyed_resources =
+        changes.iter().flat_map(|change| change.destroyed_resources().map(|lost| (&change.key, lost)));
+    match destroyed_resources.find(|(_, lost)| !lost.tainted) {
         Some((key, ResourceChange { action, address, .. })) if is_protected(tenant, OperationKind::Update) => {
             let detail = format!(
                 "This would {action} {address} in {key}. First set `deletionProtection: false`, with the values as they were."
@@ -40,26 +41,26 @@ impl Intake {
     pub(crate) async fn check_engines(
         &self,
         tx: &mut Tx,
-        tenant: &Dossier,
-        situation: &Situation,
+        tenant: &TenantState,
+        observed: &ObservedState,
         planned: &Planned<'_>,
     ) -> Result<()> {
         let had = &tenant.target().spec;
-        let spec = if let Aim::Deliver(target) = planned.aim { &target.spec } else { had };
+        let spec = if let PlanMode::Deliver(target) = planned.mode { &target.spec } else { had };
         if tenant.revision > 0 && spec.uses_opentofu() != had.uses_opentofu() {
             let engine = if had.uses_opentofu() { "opentofu" } else { "native" };
             return Err(
                 Faults::one("/engine", format!("must be `{engine}`; it is fixed once the tenant exists")).into()
             );
         }
-        if let Some(key) = situation.retyped(planned) {
+        if let Some(key) = observed.retyped(planned) {
             let detail = format!("would turn {key} into something else; remove it first, or use another name");
-            return Err(Faults::one(pointer_to(planned.aim, key), detail).into());
+            return Err(Faults::one(pointer_to(planned.mode, key), detail).into());
         }
-        let writes = matches!(planned.aim, Aim::Deliver(_) | Aim::Repair(_)) && !planned.changes.is_empty();
-        let at = match situation.unplanned(planned).next() {
+        let writes = matches!(planned.mode, PlanMode::Deliver(_) | PlanMode::Repair(_)) && !planned.changes.is_empty();
+        let at = match observed.unplanned(planned).next() {
             _ if writes && spec.uses_opentofu() => "/engine".into(),
-            Some(change) => pointer_to(planned.aim, &change.key),
+            Some(change) => pointer_to(planned.mode, &change.key),
             None => return Ok(()),
         };
         let fault = match self.config.opentofu {
@@ -79,16 +80,16 @@ impl Intake {
     }
 
     /// The tenant as it is now.
-    pub async fn dossier(&self, name: &TenantName) -> Result<Option<Dossier>> {
+    pub async fn dossier(&self, name: &TenantName) -> Result<Option<TenantState>> {
         Ok(self.store.begin().await?.lock_tenant(name).await?)
     }
 
     /// Gives an operation that awaits approval its whole plan, or fails it. One that has changed since it was `seen`
     /// is left as it is.
-    pub async fn complete(&self, seen: &Record, plan: std::result::Result<Plan, Failure>) -> Result<()> {
+    pub async fn complete(&self, seen: &OperationRecord, plan: std::result::Result<Plan, Failure>) -> Result<()> {
         let mut tx = self.store.begin().await?;
         let Some(mut tenant) = tx.lock_tenant_of(seen.operation.id).await? else { return Ok(()) };
-        let is_same = |record: &Record| record.operation.plan.digest == seen.operation.plan.digest;
+        let is_same = |record: &OperationRecord| record.operation.plan.digest == seen.operation.plan.digest;
         let Some(mut record) = tenant.take(seen.operation.id).filter(is_same) else { return Ok(()) };
         match plan.and_then(|plan| check_casualties(&tenant, &plan.changes).map(|()| plan)) {
             Ok(plan) => {
@@ -117,7 +118,7 @@ impl Intake {
     }
 
     /// Says what has just happened to one resource of a run.
-    pub async fn report_progress(&self, record: &Record, news: &[impl serde::Serialize]) -> Result<()> {
+    pub async fn report_progress(&self, record: &OperationRecord, news: &[impl serde::Serialize]) -> Result<()> {
         let mut tx = self.store.begin().await?;
         news.iter().for_each(|one| tx.operation_event("progressed", TENANTRY, record, json!(one)));
         Ok(tx.commit().await?)

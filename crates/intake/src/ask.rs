@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 /// What a caller asks of a tenant. Documents are as they were sent, and not yet checked.
 #[derive(Clone, Debug, Serialize)]
-pub enum Ask {
+pub enum ChangeRequest {
     Create(Value),
     Put(Value),
     Patch(Value),
@@ -36,7 +36,7 @@ pub struct NamespaceRef {
 
 /// How a caller asks.
 #[derive(Clone, Debug, Default)]
-pub struct Terms {
+pub struct SubmitOptions {
     pub dry_run: bool,
     pub review: bool,
     /// The reason for granting what doesn't fit.

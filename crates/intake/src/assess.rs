@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use chrono::Utc;
 use domain::*;
-use planner::rules::Judge;
-use planner::{Aim, Obstacle, Planned, Situation};
-use store::{Dossier, Record, Tx};
+use planner::rules::ApprovalRules;
+use planner::{ObservedState, Obstacle, PlanMode, Planned};
+use store::{OperationRecord, TenantState, Tx};
 
 use crate::submit::Submission;
 use crate::wish::{REVIEW, Wish};
@@ -24,20 +24,20 @@ impl Intake {
         let Submission { tenant, record, .. } = submission;
         let (kind, target) = (wish.kind, tenant.target_of(record).cloned());
         check_turn(tenant, record)?;
-        let mut situation = self.situation(tx, tenant, target.as_deref()).await?;
+        let mut observed = self.observed(tx, tenant, target.as_deref()).await?;
         if let Some(target) = target.as_ref().filter(|_| kind == OperationKind::Accept) {
-            planner::accept::inexpressible(target, &situation, &situation.drift(&tenant.name)).into_result()?;
+            planner::accept::inexpressible(target, &observed, &observed.drift(&tenant.name)).into_result()?;
         }
-        look_ahead(&mut situation, tenant);
-        let planned = situation.plan(crate::run::aim(record, target.as_deref(), only)).map_err(obstructed)?;
-        check_adoptions(&planned, &situation)?;
+        look_ahead(&mut observed, tenant);
+        let planned = observed.plan(crate::run::mode(record, target.as_deref(), only)).map_err(obstructed)?;
+        check_adoptions(&planned, &observed)?;
         check_protection(tenant, kind, &planned)?;
-        self.check_engines(tx, tenant, &situation, &planned).await?;
+        self.check_engines(tx, tenant, &observed, &planned).await?;
 
         let repairs_drift = target.as_ref().unwrap_or(tenant.target()).spec.repairs_drift();
-        let judge = Judge {
+        let judge = ApprovalRules {
             config: &self.config,
-            situation: &situation,
+            observed: &observed,
             planned: &planned,
             kind,
             privileged: record.privileged,
@@ -46,19 +46,19 @@ impl Intake {
         };
         record.operation.plan = Plan {
             digest: planner::digest(tenant.id, kind, target.as_deref(), &planned.changes),
-            complete: situation.unplanned(&planned).next().is_none(),
+            complete: observed.unplanned(&planned).next().is_none(),
             approval_reasons: if tenant.revision == 0 && kind.ends_tenant() {
                 Vec::new()
             } else {
                 judge.reasons(&planned.changes)
             },
-            warnings: situation.warnings(&tenant.name, &planned),
+            warnings: observed.warnings(&tenant.name, &planned),
             changes: planned.changes.clone(),
             growth: Vec::new(),
         };
         if let Some(revocation) = &wish.revocation {
-            situation.assume(&planned.wanted);
-            return self.revoke_from_waiting(tx, submission, revocation, &situation).await;
+            observed.assume(&planned.wanted);
+            return self.revoke_from_waiting(tx, submission, revocation, &observed).await;
         }
         self.supersede(tx, submission).await?;
         self.reserve(tx, submission).await?;
@@ -73,7 +73,7 @@ impl Intake {
         tx: &mut Tx,
         Submission { tenant, record, caller, .. }: &mut Submission<'_>,
     ) -> Result<()> {
-        let waits = |other: &mut Record| other.operation.state == State::AwaitingApproval && !record.automatic;
+        let waits = |other: &mut OperationRecord| other.operation.state == State::AwaitingApproval && !record.automatic;
         for old in tenant.unfinished.extract_if(.., waits).collect::<Vec<_>>() {
             record
                 .operation
@@ -113,7 +113,7 @@ impl Submission<'_> {
             ));
         }
         for Finding { cluster, namespace, detail, .. } in &self.tenant.would_refuse {
-            let quota = Place { cluster: cluster.clone(), namespace: namespace.clone() }
+            let quota = ClusterNamespace { cluster: cluster.clone(), namespace: namespace.clone() }
                 .key_of(Kind::ResourceQuota, QUOTA_NAME);
             if after.objects.contains_key(&quota) {
                 plan.warnings.push(format!("In {namespace}, by the settings before this change: {detail}"));
@@ -129,15 +129,15 @@ fn members_beyond<'a>(one: &'a Target, other: &Target) -> BTreeSet<&'a Member> {
 }
 
 /// Plans from where the operations that are under way will leave the tenant.
-fn look_ahead(situation: &mut Situation, tenant: &Dossier) {
+fn look_ahead(observed: &mut ObservedState, tenant: &TenantState) {
     if tenant.under_way().any(|record| record.target_id.is_some() && !record.revokes) {
-        situation.assume(&tenant.target().wanted());
+        observed.assume(&tenant.target().wanted());
     } else if tenant.under_way().any(|record| record.revokes) {
-        situation.assume(&situation.wanted(Aim::Revoke(tenant.target())));
+        observed.assume(&observed.wanted(PlanMode::Revoke(tenant.target())));
     }
 }
 
-fn check_turn(tenant: &Dossier, record: &Record) -> Result<()> {
+fn check_turn(tenant: &TenantState, record: &OperationRecord) -> Result<()> {
     let blocks = |kind| kind == OperationKind::Release || (kind == OperationKind::Delete && !record.revokes);
     let needs_rest = record.automatic || record.operation.kind == OperationKind::Accept;
     match tenant.under_way().map(|other| &other.operation).find(|other| needs_rest || blocks(other.kind)) {
@@ -153,19 +153,19 @@ fn obstructed(obstacles: Vec<Obstacle>) -> Problem {
     Problem::new(Code::AlreadyExists, format!("{}.", causes.join(". ")))
 }
 
-fn check_adoptions(planned: &Planned, situation: &Situation) -> Result<()> {
-    let Aim::Deliver(target) = planned.aim else { return Ok(()) };
+fn check_adoptions(planned: &Planned, observed: &ObservedState) -> Result<()> {
+    let PlanMode::Deliver(target) = planned.mode else { return Ok(()) };
     let mut faults = Faults::default();
     for (index, (spec, grant)) in target.spec.namespaces.iter().zip(&target.grants).enumerate() {
         let key = grant.place.key();
-        if spec.adopt == Some(true) && !situation.live.contains_key(&key) && !situation.inventory.contains_key(&key) {
+        if spec.adopt == Some(true) && !observed.live.contains_key(&key) && !observed.inventory.contains_key(&key) {
             faults.add(format!("/namespaces/{index}/adopt"), format!("there is no namespace `{}` to adopt", spec.name));
         }
     }
     Ok(faults.into_result()?)
 }
 
-pub(crate) fn is_protected(tenant: &Dossier, kind: OperationKind) -> bool {
+pub(crate) fn is_protected(tenant: &TenantState, kind: OperationKind) -> bool {
     let (applied, newest) =
         (tenant.applied().map(|applied| applied.spec.is_protected()), tenant.target().spec.is_protected());
     // Lifting the protection takes a label off in the cluster. A release can't wait for that where the cluster is gone.
@@ -175,7 +175,7 @@ pub(crate) fn is_protected(tenant: &Dossier, kind: OperationKind) -> bool {
     applied.is_some_and(|applied| (applied && !is_lifted) || (newest && tenant.under_way().next().is_some()))
 }
 
-fn check_protection(tenant: &Dossier, kind: OperationKind, planned: &Planned) -> Result<()> {
+fn check_protection(tenant: &TenantState, kind: OperationKind, planned: &Planned) -> Result<()> {
     // An add-on that never came to be whole would otherwise fail the very change that lifts the protection.
     let is_stillborn = |key: &ObjectKey| {
         let written = tenant.inventory.get(key).and_then(|entry| entry.body.as_ref());

@@ -5,29 +5,33 @@ use std::collections::BTreeSet;
 use domain::*;
 use planner::capacity::{self, Holds};
 
-use store::{Dossier, Ledger, Record, Tx};
+use store::{LockedLedger, OperationRecord, TenantState, Tx};
 
 use crate::submit::Submission;
 use crate::{Intake, Result, refuse};
 
-fn unfinished<'a>(tenant: &'a Dossier, also: Option<&'a Record>) -> impl Iterator<Item = &'a Target> {
+fn unfinished<'a>(tenant: &'a TenantState, also: Option<&'a OperationRecord>) -> impl Iterator<Item = &'a Target> {
     let delivering = tenant.unfinished.iter().chain(also).filter(|record| !record.revokes);
     delivering.filter_map(|record| tenant.target_of(record)).map(|target| &**target)
 }
 
-fn holds(tenant: &Dossier, also: Option<&Record>) -> Holds {
+fn holds(tenant: &TenantState, also: Option<&OperationRecord>) -> Holds {
     let wanted: Vec<_> = unfinished(tenant, also).flat_map(|target| target.grants.clone()).collect();
     capacity::holds(tenant.id, &tenant.inventory, tenant.applied().map(|applied| &**applied), &wanted)
 }
 
 /// Answers with the names that another tenant has.
-async fn claim(tx: &mut Tx, tenant: &Dossier, also: Option<&Record>) -> Result<Vec<ObjectKey>> {
+async fn claim(tx: &mut Tx, tenant: &TenantState, also: Option<&OperationRecord>) -> Result<Vec<ObjectKey>> {
     let keys = tenant.inventory.keys().chain(unfinished(tenant, also).flat_map(|target| target.objects.keys()));
     Ok(tx.claim(tenant.id, &keys.filter(|key| key.namespace.is_none()).collect()).await?)
 }
 
 /// Answers with the hosts that are new to the tenant.
-async fn claim_hosts(tx: &mut Tx, tenant: &Dossier, also: Option<&Record>) -> Result<Vec<(ClusterName, Host)>> {
+async fn claim_hosts(
+    tx: &mut Tx,
+    tenant: &TenantState,
+    also: Option<&OperationRecord>,
+) -> Result<Vec<(ClusterName, Host)>> {
     if tenant.targets.values().all(|target| target.hosts().next().is_none()) {
         return Ok(Vec::new());
     }
@@ -39,7 +43,7 @@ async fn claim_hosts(tx: &mut Tx, tenant: &Dossier, also: Option<&Record>) -> Re
         .await?)
 }
 
-async fn check_hosts(tx: &mut Tx, tenant: &Dossier, record: &Record) -> Result<()> {
+async fn check_hosts(tx: &mut Tx, tenant: &TenantState, record: &OperationRecord) -> Result<()> {
     let added = claim_hosts(tx, tenant, Some(record)).await?;
     let mut errors = Vec::new();
     for cluster in added.iter().map(|(cluster, _)| cluster).collect::<BTreeSet<_>>() {
@@ -60,12 +64,12 @@ async fn check_hosts(tx: &mut Tx, tenant: &Dossier, record: &Record) -> Result<(
     }
 }
 
-async fn open(tx: &mut Tx, tenant: &Dossier, holds: &Holds) -> Result<Ledger> {
+async fn open(tx: &mut Tx, tenant: &TenantState, holds: &Holds) -> Result<LockedLedger> {
     Ok(tx.open_books(BTreeSet::new(), &holds.keys().cloned().collect(), Some(tenant.id)).await?)
 }
 
 /// Frees the names and the capacity that the tenant's records no longer call for.
-pub(crate) async fn release_surplus(tx: &mut Tx, tenant: &Dossier) -> Result<()> {
+pub(crate) async fn release_surplus(tx: &mut Tx, tenant: &TenantState) -> Result<()> {
     claim(tx, tenant, None).await?;
     claim_hosts(tx, tenant, None).await?;
     let holds = holds(tenant, None);

@@ -3,7 +3,7 @@
 use chrono::Utc;
 use domain::*;
 use serde_json::json;
-use store::{Dossier, Record, Tx};
+use store::{OperationRecord, TenantState, Tx};
 use uuid::Uuid;
 
 use crate::{Intake, Result, line, refuse};
@@ -82,7 +82,7 @@ impl Intake {
         Ok(self.store.operation(caller.scope(), id).await?.ok_or_else(|| Problem::not_found("operation", id))?)
     }
 
-    async fn awaiting(&self, caller: &Caller, id: Uuid) -> Result<(Tx, Dossier, Record)> {
+    async fn awaiting(&self, caller: &Caller, id: Uuid) -> Result<(Tx, TenantState, OperationRecord)> {
         let operation = self.visible(caller, id).await?;
         caller.require(Role::Approver)?;
         if operation.was_asked_by(&caller.subject) && !self.config.approvals.self_approval {
@@ -92,7 +92,7 @@ impl Intake {
             );
         }
         let mut tx = self.store.begin().await?;
-        let waits = |record: &Record| record.operation.expires_at.is_some_and(|time| time > Utc::now());
+        let waits = |record: &OperationRecord| record.operation.expires_at.is_some_and(|time| time > Utc::now());
         match take(&mut tx, id).await? {
             Some((tenant, record)) if waits(&record) => Ok((tx, tenant, record)),
             _ => refuse(Code::StalePlan, "This operation doesn't await an approval. Read it again."),
@@ -101,14 +101,14 @@ impl Intake {
 }
 
 /// Locks an operation's tenant, and takes the operation out of its line if it hasn't ended.
-async fn take(tx: &mut Tx, id: Uuid) -> Result<Option<(Dossier, Record)>> {
+async fn take(tx: &mut Tx, id: Uuid) -> Result<Option<(TenantState, OperationRecord)>> {
     Ok(tx.lock_tenant_of(id).await?.and_then(|mut tenant| tenant.take(id).map(|record| (tenant, record))))
 }
 
 async fn stop(
     mut tx: Tx,
-    mut tenant: Dossier,
-    record: Record,
+    mut tenant: TenantState,
+    record: OperationRecord,
     state: State,
     actor: &str,
     cause: Option<Failure>,

@@ -20,7 +20,7 @@ impl Intake {
         let mut candidates = BTreeMap::new();
         for namespace in self.store.unclaimed_namespaces(cluster).await? {
             let Ok(name) = namespace.name().parse() else { continue };
-            let place = Place { cluster: cluster.clone(), namespace: name };
+            let place = ClusterNamespace { cluster: cluster.clone(), namespace: name };
             if query.selector.matches(&namespace)
                 && !namespace.is_terminating()
                 && !self.config.reserves_namespace(&place)

@@ -60,7 +60,7 @@ impl Intake {
         tx: &mut Tx,
         submission: &mut Submission<'_>,
         target: &Target,
-        books: &Books,
+        books: &CapacityLedger,
         growth: &Growth,
     ) -> Result<()> {
         let shortfalls = capacity::shortfalls(books, growth);
@@ -92,7 +92,7 @@ impl Intake {
         Ok(())
     }
 
-    fn nodes_needed(&self, books: &Books, shortfalls: &[Shortfall]) -> Box<[NodesNeeded]> {
+    fn nodes_needed(&self, books: &CapacityLedger, shortfalls: &[Shortfall]) -> Box<[NodesNeeded]> {
         let of_pool = |short: &[Shortfall]| {
             let key = PoolKey { cluster: short[0].cluster.clone(), pool: short[0].pool.clone() };
             let resources: Vec<_> = short.iter().map(|one| one.resource.as_str()).collect();
@@ -130,7 +130,7 @@ impl Intake {
         &self,
         tx: &mut Tx,
         submission: &Submission<'_>,
-        books: &Books,
+        books: &CapacityLedger,
         growth: &Growth,
         holds: &Holds,
     ) -> Result<Vec<String>> {

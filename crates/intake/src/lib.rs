@@ -26,11 +26,11 @@ use domain::{Faults, Problem};
 use store::Store;
 
 pub use addons::check_casualties;
-pub use ask::{Ask, NamespaceRef, Terms};
+pub use ask::{ChangeRequest, NamespaceRef, SubmitOptions};
 pub use drafts::DraftQuery;
 pub use policies::{PolicyError, check_policy};
 pub use review::Reviewed;
-pub use run::{Outcome, Report, Run, aim};
+pub use run::{Outcome, Report, Run, mode};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

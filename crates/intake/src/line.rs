@@ -4,12 +4,17 @@ use chrono::Utc;
 use domain::config::Config;
 use domain::*;
 use serde_json::json;
-use store::{Dossier, Record, Tx};
+use store::{OperationRecord, TenantState, Tx};
 
 use crate::{Result, books};
 
 /// Lets it await an approval.
-pub(crate) async fn hold(tx: &mut Tx, tenant: &mut Dossier, mut record: Record, config: &Config) -> Result<Operation> {
+pub(crate) async fn hold(
+    tx: &mut Tx,
+    tenant: &mut TenantState,
+    mut record: OperationRecord,
+    config: &Config,
+) -> Result<Operation> {
     record.operation.state = State::AwaitingApproval;
     record.operation.expires_at = Some(Utc::now() + config.approvals.expire_after.0);
     if let Some(target_id) = record.target_id.filter(|_| tenant.revision == 0) {
@@ -33,7 +38,7 @@ pub(crate) async fn hold(tx: &mut Tx, tenant: &mut Dossier, mut record: Record, 
 }
 
 /// Clears it to run. Its target becomes the tenant's newest revision.
-pub(crate) async fn clear(tx: &mut Tx, tenant: &mut Dossier, mut record: Record) -> Result<Operation> {
+pub(crate) async fn clear(tx: &mut Tx, tenant: &mut TenantState, mut record: OperationRecord) -> Result<Operation> {
     if let Some(target_id) = record.target_id.filter(|id| *id != tenant.target_id || tenant.revision == 0) {
         (tenant.target_id, tenant.revision) = (target_id, tenant.revision + 1);
         tx.save_tenant(tenant, record.operation.id).await?;
@@ -52,7 +57,7 @@ pub(crate) async fn clear(tx: &mut Tx, tenant: &mut Dossier, mut record: Record)
 /// Ends it. [`settle`] then frees what it held.
 pub(crate) async fn end(
     tx: &mut Tx,
-    mut record: Record,
+    mut record: OperationRecord,
     state: State,
     actor: &str,
     error: Option<Failure>,
@@ -72,7 +77,7 @@ pub(crate) async fn end(
 
 /// Frees what is no longer held, and starts the next in line. A tenant that has nothing, and nothing coming, is removed.
 /// Answers whether the tenant is still there.
-pub(crate) async fn settle(tx: &mut Tx, tenant: &mut Dossier) -> Result<bool> {
+pub(crate) async fn settle(tx: &mut Tx, tenant: &mut TenantState) -> Result<bool> {
     books::release_surplus(tx, tenant).await?;
     if tenant.applied_revision.is_none() && tenant.inventory.is_empty() && tenant.unfinished.is_empty() {
         tx.remove_tenant(tenant.id).await?;
@@ -87,8 +92,8 @@ pub(crate) async fn settle(tx: &mut Tx, tenant: &mut Dossier) -> Result<bool> {
 
 pub(crate) async fn cancel_rest(
     tx: &mut Tx,
-    tenant: &mut Dossier,
-    which: impl Fn(&Record) -> bool,
+    tenant: &mut TenantState,
+    which: impl Fn(&OperationRecord) -> bool,
     cause: &str,
 ) -> Result<()> {
     for other in tenant.unfinished.extract_if(.., |other| which(other)).collect::<Vec<_>>() {

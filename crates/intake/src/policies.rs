@@ -53,7 +53,7 @@ impl Policies {
     pub fn judge(
         &self,
         submission: &Submission,
-        books: &Books,
+        books: &CapacityLedger,
         growth: &Growth,
         granted: &Resources,
     ) -> Result<Vec<String>> {
@@ -106,7 +106,7 @@ fn numbers(amounts: &Resources) -> Value {
 
 fn input(
     Submission { caller, tenant, record, .. }: &Submission,
-    books: &Books,
+    books: &CapacityLedger,
     growth: &Growth,
     granted: &Resources,
 ) -> Value {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use domain::schema::Draft;
 use domain::*;
 use planner::{Past, Platform};
-use store::{Dossier, Tx};
+use store::{TenantState, Tx};
 
 use crate::wish::Wish;
 use crate::{Intake, Result, refuse};
@@ -16,7 +16,7 @@ impl Intake {
         tx: &mut Tx,
         caller: &Caller,
         owner: Owner,
-        tenant: Option<&Dossier>,
+        tenant: Option<&TenantState>,
         wish: &mut Wish,
     ) -> Result<Option<Target>> {
         let Some(draft) = wish.draft.take() else { return Ok(None) };
@@ -101,7 +101,7 @@ impl crate::Error {
 
 /// The namespaces that the tenant has. A revocation takes all those of its spec as had, so that nothing about them is
 /// judged anew.
-fn places(tenant: &Dossier, revokes: bool) -> BTreeSet<Place> {
+fn places(tenant: &TenantState, revokes: bool) -> BTreeSet<ClusterNamespace> {
     let promised = tenant.target().objects.keys().filter(|_| revokes || tenant.under_way().next().is_some());
     tenant
         .inventory

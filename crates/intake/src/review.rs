@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use chrono::Utc;
 use domain::*;
-use planner::Situation;
+use planner::ObservedState;
 use serde_json::json;
-use store::{Dossier, Tx};
+use store::{TenantState, Tx};
 use uuid::Uuid;
 
-use crate::{Ask, Error, Intake, Result, Terms};
+use crate::{ChangeRequest, Error, Intake, Result, SubmitOptions};
 
 /// An object that needed this many automatic repairs in this time is left alone: something else is changing it back.
 const MOST_REPAIRS: (usize, Duration) = (5, Duration::from_mins(10));
@@ -28,28 +28,33 @@ pub struct Reviewed {
 
 impl Intake {
     /// The tenant as the mirror shows it, with what `target` would meet.
-    pub(crate) async fn situation(&self, tx: &mut Tx, tenant: &Dossier, target: Option<&Target>) -> Result<Situation> {
-        let mut situation = Situation::new(self.owner(tenant.id), tenant.inventory.clone());
+    pub(crate) async fn observed(
+        &self,
+        tx: &mut Tx,
+        tenant: &TenantState,
+        target: Option<&Target>,
+    ) -> Result<ObservedState> {
+        let mut observed = ObservedState::new(self.owner(tenant.id), tenant.inventory.clone());
         let keys = tenant.inventory.keys().chain(target.into_iter().flat_map(|target| target.objects.keys()));
-        situation.live = tx.mirrored(&keys.filter(|key| key.namespace.is_none()).collect()).await?;
-        let mut leaving = situation.namespaces();
+        observed.live = tx.mirrored(&keys.filter(|key| key.namespace.is_none()).collect()).await?;
+        let mut leaving = observed.namespaces();
         leaving.retain(|place| target.is_none_or(|target| !target.objects.contains_key(&place.key())));
-        situation.pods = tx.pod_names(&leaving).await?;
+        observed.pods = tx.pod_names(&leaving).await?;
         for key in &tenant.ahead {
-            situation.assume_written(key);
+            observed.assume_written(key);
         }
-        situation.recover();
-        Ok(situation)
+        observed.recover();
+        Ok(observed)
     }
 
     /// Stores the tenant's drift, and answers with it and with what is new in it.
     pub(crate) async fn look_for_drift(
         &self,
         tx: &mut Tx,
-        tenant: &Dossier,
-    ) -> Result<(Situation, Vec<Drift>, Vec<Drift>)> {
-        let situation = self.situation(tx, tenant, None).await?;
-        let drift = situation.drift(&tenant.name);
+        tenant: &TenantState,
+    ) -> Result<(ObservedState, Vec<Drift>, Vec<Drift>)> {
+        let observed = self.observed(tx, tenant, None).await?;
+        let drift = observed.drift(&tenant.name);
         let new: Vec<_> = drift.iter().filter(|item| !tenant.drift.contains(item)).cloned().collect();
         let resolved: Vec<_> =
             tenant.drift.iter().filter(|old| !drift.iter().any(|item| item.key == old.key)).collect();
@@ -61,7 +66,7 @@ impl Intake {
         if drift != tenant.drift {
             tx.save_drift(tenant.id, &drift).await?;
         }
-        Ok((situation, drift, new))
+        Ok((observed, drift, new))
     }
 
     pub async fn review(&self, name: &TenantName) -> Result<Reviewed> {
@@ -71,15 +76,15 @@ impl Intake {
         if tenant.unfinished.iter().any(|record| record.leased) {
             return Ok(Reviewed { again: Some(now + SOON), observed: None });
         }
-        let (situation, drift, new) = self.look_for_drift(&mut tx, &tenant).await?;
+        let (observed, drift, new) = self.look_for_drift(&mut tx, &tenant).await?;
         let mut again: Vec<_> = tenant.ahead.first().map(|_| now + SOON).into_iter().collect();
         let mut repairs = BTreeSet::new();
         if tenant.applied().is_some() && tenant.target().spec.repairs_drift() && !drift.is_empty() {
             let recent = tx.repairs_since(tenant.id, now - MOST_REPAIRS.1).await?;
-            for item in drift.iter().filter(|item| situation.is_repairable(item)) {
+            for item in drift.iter().filter(|item| observed.is_repairable(item)) {
                 let count =
                     recent.iter().flat_map(|plan| &plan.changes).filter(|change| change.key == item.key).count();
-                let cause = match item.key.place().and_then(|place| situation.paused_until(&place, now)) {
+                let cause = match item.key.place().and_then(|place| observed.paused_until(&place, now)) {
                     Some(until) if until == Timestamp::MAX_UTC => {
                         format!("{} isn't a time like 2030-01-31T18:00:00Z", labels::PAUSE_REPAIR)
                     }
@@ -107,7 +112,12 @@ impl Intake {
         tx.commit().await?;
         if !repairs.is_empty() {
             match self
-                .submit(&Caller::tenantry(), Some(name.clone()), Ask::RepairAutomatically(repairs), &Terms::default())
+                .submit(
+                    &Caller::tenantry(),
+                    Some(name.clone()),
+                    ChangeRequest::RepairAutomatically(repairs),
+                    &SubmitOptions::default(),
+                )
                 .await
             {
                 Err(Error::Refused(problem)) => {

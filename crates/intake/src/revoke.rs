@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use domain::*;
 use planner::revocation::Revocation;
-use planner::{Past, Situation};
+use planner::{ObservedState, Past};
 use serde_json::json;
 use store::Tx;
 use uuid::Uuid;
 
 use crate::submit::Submission;
-use crate::{Ask, Error, Intake, Result, Terms, run};
+use crate::{ChangeRequest, Error, Intake, Result, SubmitOptions, run};
 
 impl Intake {
     /// Removes someone from every tenant. Each tenant is a transaction of its own; asking again finishes the rest.
     pub async fn remove_everywhere(&self, caller: &Caller, who: &Identity, dry_run: bool) -> Result<Vec<Operation>> {
         caller.require(Role::PlatformAdmin)?;
-        let terms = Terms { dry_run, ..Terms::default() };
+        let terms = SubmitOptions { dry_run, ..SubmitOptions::default() };
         let (mut operations, mut refusal) = (Vec::new(), None);
         for name in self.store.tenants_with(who).await? {
-            match self.submit(caller, Some(name), Ask::RemoveMember(who.clone()), &terms).await {
+            match self.submit(caller, Some(name), ChangeRequest::RemoveMember(who.clone()), &terms).await {
                 Ok(operation) => operations.push(operation),
                 Err(Error::Refused(problem)) if problem.code == Code::NotFound => {}
                 Err(error) => refusal = refusal.or(Some(error)),
@@ -35,7 +35,7 @@ impl Intake {
         tx: &mut Tx,
         submission: &mut Submission<'_>,
         revocation: &Revocation,
-        situation: &Situation,
+        observed: &ObservedState,
     ) -> Result<()> {
         let Submission { tenant, record: revoking, caller, .. } = submission;
         for index in 0..tenant.unfinished.len() {
@@ -49,7 +49,7 @@ impl Intake {
             } else if spec != old.spec {
                 let owned = old.grants.iter().map(|grant| grant.place.clone()).collect();
                 let target = self
-                    .resolve(tx, spec.into(), situation.owner, &Past { target: Some(&old), refresh: false, owned })
+                    .resolve(tx, spec.into(), observed.owner, &Past { target: Some(&old), refresh: false, owned })
                     .await?;
                 let id = *record.target_id.insert(Uuid::now_v7());
                 tx.add_target(id, &target).await?;
@@ -63,9 +63,9 @@ impl Intake {
             }
             if record.operation.state == State::AwaitingApproval {
                 let target = tenant.target_of(&record).map(|target| &**target);
-                let mut seen = self.situation(tx, tenant, target).await?;
-                seen.assume(&written(&situation.inventory).map(|(key, body)| (key.clone(), body.clone())).collect());
-                let replanned = seen.plan(run::aim(&record, target, None)).map(|planned| planned.changes);
+                let mut seen = self.observed(tx, tenant, target).await?;
+                seen.assume(&written(&observed.inventory).map(|(key, body)| (key.clone(), body.clone())).collect());
+                let replanned = seen.plan(run::mode(&record, target, None)).map(|planned| planned.changes);
                 let Operation { plan, kind, .. } = &mut record.operation;
                 // Members mean nothing to add-ons, so what `tofu` planned for those stands.
                 let addons = plan.changes.iter().filter(|change| change.key.kind.is_addon()).cloned();

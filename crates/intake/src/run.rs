@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use domain::*;
-use planner::Aim;
+use planner::PlanMode;
 use serde_json::json;
-use store::{Dossier, Lease, Record, Tx};
+use store::{Lease, OperationRecord, TenantState, Tx};
 use uuid::Uuid;
 
 use crate::{Intake, Result, line};
@@ -14,8 +14,8 @@ use crate::{Intake, Result, line};
 /// An operation whose turn has come, with the lease on it.
 pub struct Run {
     pub lease: Lease,
-    pub record: Record,
-    pub tenant: Dossier,
+    pub record: OperationRecord,
+    pub tenant: TenantState,
     pub owner: Owner,
     /// The objects that an automatic repair is limited to.
     pub only: Option<BTreeSet<ObjectKey>>,
@@ -26,18 +26,22 @@ impl Run {
         self.tenant.target_of(&self.record).map(|target| &**target)
     }
 
-    pub fn aim(&self) -> Aim<'_> {
-        aim(&self.record, self.target(), self.only.as_ref())
+    pub fn mode(&self) -> PlanMode<'_> {
+        mode(&self.record, self.target(), self.only.as_ref())
     }
 }
 
-pub fn aim<'a>(record: &Record, target: Option<&'a Target>, only: Option<&'a BTreeSet<ObjectKey>>) -> Aim<'a> {
+pub fn mode<'a>(
+    record: &OperationRecord,
+    target: Option<&'a Target>,
+    only: Option<&'a BTreeSet<ObjectKey>>,
+) -> PlanMode<'a> {
     match (record.operation.kind, target) {
-        (_, Some(target)) if record.revokes => Aim::Revoke(target),
-        (_, Some(target)) => Aim::Deliver(target),
-        (OperationKind::Delete, _) => Aim::Delete,
-        (OperationKind::Release, _) => Aim::Release,
-        _ => Aim::Repair(only),
+        (_, Some(target)) if record.revokes => PlanMode::Revoke(target),
+        (_, Some(target)) => PlanMode::Deliver(target),
+        (OperationKind::Delete, _) => PlanMode::Delete,
+        (OperationKind::Release, _) => PlanMode::Release,
+        _ => PlanMode::Repair(only),
     }
 }
 
@@ -127,7 +131,7 @@ impl Intake {
     }
 }
 
-async fn succeed(tx: &mut Tx, tenant: &mut Dossier, record: Record) -> Result<()> {
+async fn succeed(tx: &mut Tx, tenant: &mut TenantState, record: OperationRecord) -> Result<()> {
     if record.operation.kind.ends_tenant() {
         (tenant.applied_revision, tenant.applied_id) = (None, None);
         line::cancel_rest(tx, tenant, |_| true, "The tenant is gone.").await?;

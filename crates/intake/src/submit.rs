@@ -6,35 +6,35 @@ use chrono::Utc;
 use domain::*;
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use store::{Dossier, Record, Tx};
+use store::{OperationRecord, TenantState, Tx};
 use uuid::Uuid;
 
 use crate::wish::{Wish, authorize};
-use crate::{Ask, Intake, Result, Terms, line, refuse};
+use crate::{ChangeRequest, Intake, Result, SubmitOptions, line, refuse};
 
 /// A request on its way through.
 pub(crate) struct Submission<'a> {
     pub caller: &'a Caller,
-    pub terms: &'a Terms,
-    pub tenant: Dossier,
-    pub record: Record,
+    pub terms: &'a SubmitOptions,
+    pub tenant: TenantState,
+    pub record: OperationRecord,
 }
 
 /// The ticket that asks. It learns of its operation in the transaction that makes it.
 pub(crate) struct Origin<'a> {
     pub key: &'a str,
     pub lease: &'a store::tickets::Lease,
-    pub progress: &'a tickets::Progress,
+    pub progress: &'a tickets::SyncProgress,
 }
 
 impl Intake {
-    /// `name` is absent only for [`Ask::Create`], whose document has it. A refusal or a dry run leaves nothing behind.
+    /// `name` is absent only for [`ChangeRequest::Create`], whose document has it. A refusal or a dry run leaves nothing behind.
     pub async fn submit(
         &self,
         caller: &Caller,
         name: Option<TenantName>,
-        ask: Ask,
-        terms: &Terms,
+        ask: ChangeRequest,
+        terms: &SubmitOptions,
     ) -> Result<Operation> {
         self.submit_from(None, caller, name, ask, terms).await
     }
@@ -45,13 +45,13 @@ impl Intake {
         origin: Option<Origin<'_>>,
         caller: &Caller,
         name: Option<TenantName>,
-        ask: Ask,
-        terms: &Terms,
+        ask: ChangeRequest,
+        terms: &SubmitOptions,
     ) -> Result<Operation> {
         caller.require(if terms.overbook.is_some() { Role::PlatformAdmin } else { Role::Requester })?;
         let name = match (name, &ask) {
             (Some(name), _) => name,
-            (None, Ask::Create(document)) => match serde_json::from_value(document["name"].clone()) {
+            (None, ChangeRequest::Create(document)) => match serde_json::from_value(document["name"].clone()) {
                 Ok(name) => name,
                 Err(_) => TenantSpec::read(document.clone())?.value.name,
             },
@@ -64,9 +64,10 @@ impl Intake {
             return Ok(first);
         }
         // A creation is checked as if the name were free, so that its faults come before that refusal.
-        let (existing, is_taken) = if matches!(ask, Ask::Create(_)) { (None, found.is_some()) } else { (found, false) };
+        let (existing, is_taken) =
+            if matches!(ask, ChangeRequest::Create(_)) { (None, found.is_some()) } else { (found, false) };
         authorize(caller, &name, existing.as_ref(), &ask, terms)?;
-        let only = if let Ask::RepairAutomatically(keys) = &ask { Some(keys.clone()) } else { None };
+        let only = if let ChangeRequest::RepairAutomatically(keys) = &ask { Some(keys.clone()) } else { None };
         let mut wish = self.wish(&mut tx, caller, &name, existing.as_ref(), ask).await?;
         wish.review |= terms.review;
         wish.revocation.take_if(|_| wish.review);
@@ -141,8 +142,8 @@ async fn replay(
     tx: &mut Tx,
     caller: &Caller,
     name: &TenantName,
-    ask: &Ask,
-    terms: &Terms,
+    ask: &ChangeRequest,
+    terms: &SubmitOptions,
     id: Uuid,
 ) -> Result<Option<Operation>> {
     let Some(key) = terms.idempotency_key.as_ref().filter(|_| !terms.dry_run) else { return Ok(None) };
@@ -157,14 +158,14 @@ async fn replay(
 
 /// Gives the target an id in the dossier: that of the newest revision if it is the same.
 fn with_target(
-    tenant: Option<Dossier>,
+    tenant: Option<TenantState>,
     target: Option<Target>,
     id: Uuid,
     caller: &Caller,
-) -> Option<(Dossier, Option<Uuid>)> {
+) -> Option<(TenantState, Option<Uuid>)> {
     let Some(target) = target.map(Arc::new) else { return Some((tenant?, None)) };
     let mut target_id = Uuid::now_v7();
-    let mut tenant = tenant.unwrap_or_else(|| Dossier::new(id, caller.subject.clone(), target_id, target.clone()));
+    let mut tenant = tenant.unwrap_or_else(|| TenantState::new(id, caller.subject.clone(), target_id, target.clone()));
     if tenant.revision > 0 && *tenant.target() == target {
         target_id = tenant.target_id;
     }
@@ -175,11 +176,11 @@ fn with_target(
 fn new_record(
     id: Uuid,
     caller: &Caller,
-    tenant: &Dossier,
+    tenant: &TenantState,
     target_id: Option<Uuid>,
     wish: &Wish,
     automatic: bool,
-) -> Record {
+) -> OperationRecord {
     let operation = Operation {
         id,
         tenant: tenant.name.clone(),
@@ -201,7 +202,7 @@ fn new_record(
         expires_at: None,
         finished_at: None,
     };
-    Record {
+    OperationRecord {
         operation,
         tenant_id: tenant.id,
         target_id,

@@ -6,10 +6,10 @@ use domain::schema::Draft;
 use domain::*;
 use planner::revocation::Revocation;
 use serde_json::{Value, json};
-use store::{Dossier, Tx};
+use store::{TenantState, Tx};
 use uuid::Uuid;
 
-use crate::{Ask, Intake, NamespaceRef, Result, Terms, refuse};
+use crate::{ChangeRequest, Intake, NamespaceRef, Result, SubmitOptions, refuse};
 
 pub(crate) const REVIEW: &str = "a review was asked for";
 
@@ -32,16 +32,16 @@ pub(crate) struct Wish {
 pub(crate) fn authorize(
     caller: &Caller,
     name: &TenantName,
-    tenant: Option<&Dossier>,
-    ask: &Ask,
-    terms: &Terms,
+    tenant: Option<&TenantState>,
+    ask: &ChangeRequest,
+    terms: &SubmitOptions,
 ) -> Result<()> {
     if let Some(tenant) = tenant {
         let spec = &tenant.target().spec;
         let asked_for_it = tenant.requested_by == caller.subject;
         if !(caller.sees_everything() || asked_for_it || spec.all_members().any(|member| caller.is(member))) {
             return match ask {
-                Ask::Put(_) => {
+                ChangeRequest::Put(_) => {
                     refuse(Code::NotFound, format!("You have no tenant `{name}`, and that name isn't free."))
                 }
                 _ => Err(Problem::not_found("tenant", name).into()),
@@ -73,16 +73,16 @@ impl Intake {
         tx: &mut Tx,
         caller: &Caller,
         name: &TenantName,
-        tenant: Option<&Dossier>,
-        ask: Ask,
+        tenant: Option<&TenantState>,
+        ask: ChangeRequest,
     ) -> Result<Wish> {
         let mut wish = match (ask, tenant) {
-            (Ask::Retry(id), _) => retry(tx, caller, name, tenant, id).await?,
-            (Ask::Put(mut document), _) if document.is_object() && document["name"].is_null() => {
+            (ChangeRequest::Retry(id), _) => retry(tx, caller, name, tenant, id).await?,
+            (ChangeRequest::Put(mut document), _) if document.is_object() && document["name"].is_null() => {
                 document["name"] = json!(name);
                 Wish::update(tenant, document)?
             }
-            (Ask::Create(document) | Ask::Put(document), _) => Wish::update(tenant, document)?,
+            (ChangeRequest::Create(document) | ChangeRequest::Put(document), _) => Wish::update(tenant, document)?,
             (_, None) => return Err(Problem::not_found("tenant", name).into()),
             (ask, Some(tenant)) => self.amendment(tx, caller, tenant, ask).await?,
         };
@@ -100,13 +100,13 @@ impl Intake {
         Ok(wish)
     }
 
-    async fn amendment(&self, tx: &mut Tx, caller: &Caller, tenant: &Dossier, ask: Ask) -> Result<Wish> {
+    async fn amendment(&self, tx: &mut Tx, caller: &Caller, tenant: &TenantState, ask: ChangeRequest) -> Result<Wish> {
         let target = tenant.target();
         let mut document = json!(target.spec);
         let (mut kind, mut within) = (OperationKind::Update, None);
         match ask {
-            Ask::Patch(patch) => overlay(&mut document, patch),
-            Ask::AddNamespace(namespace) => {
+            ChangeRequest::Patch(patch) => overlay(&mut document, patch),
+            ChangeRequest::AddNamespace(namespace) => {
                 let added = serde_json::from_value::<NamespaceSpec>(namespace.clone())
                     .ok()
                     .and_then(|added| target.place_of(&added));
@@ -119,16 +119,16 @@ impl Intake {
                 within = Some(target.spec.namespaces.len());
                 document["namespaces"] = items(&document["namespaces"]).iter().cloned().chain([namespace]).collect();
             }
-            Ask::PatchNamespace(namespace, patch) => {
+            ChangeRequest::PatchNamespace(namespace, patch) => {
                 let index = *within.insert(find(target, &namespace)?);
                 overlay(&mut document["namespaces"][index], patch);
             }
-            Ask::RemoveNamespace(namespace) => {
+            ChangeRequest::RemoveNamespace(namespace) => {
                 let mut namespaces = target.spec.namespaces.clone();
                 namespaces.remove(find(target, &namespace)?);
                 document["namespaces"] = json!(namespaces);
             }
-            Ask::SetMember(member) => {
+            ChangeRequest::SetMember(member) => {
                 let listed = target.spec.members.iter().position(|other| other.identity() == member.identity());
                 let mut members = target.spec.members.clone();
                 match listed {
@@ -137,26 +137,30 @@ impl Intake {
                 }
                 document["members"] = json!(members);
             }
-            Ask::RemoveMember(who) => return remove_member(tenant, &self.situation(tx, tenant, None).await?.live, who),
-            Ask::Rollback(revision) => {
+            ChangeRequest::RemoveMember(who) => {
+                return remove_member(tenant, &self.observed(tx, tenant, None).await?.live, who);
+            }
+            ChangeRequest::Rollback(revision) => {
                 let Some(old) = tx.target_at(tenant.id, revision).await? else {
                     return Err(Faults::one("/revision", format!("must be from 1 to {}", tenant.revision)).into());
                 };
                 return Ok(Wish::again(OperationKind::Rollback, Some(old)));
             }
-            Ask::Rollout => {
+            ChangeRequest::Rollout => {
                 caller.require(Role::PlatformAdmin)?;
                 kind = OperationKind::Rollout;
             }
-            Ask::Accept => {
-                let situation = self.situation(tx, tenant, None).await?;
-                document = planner::accept::written_back(target, &situation, &situation.drift(&tenant.name));
+            ChangeRequest::Accept => {
+                let observed = self.observed(tx, tenant, None).await?;
+                document = planner::accept::written_back(target, &observed, &observed.drift(&tenant.name));
                 kind = OperationKind::Accept;
             }
-            Ask::Repair | Ask::RepairAutomatically(_) => return Ok(Wish::again(OperationKind::Repair, None)),
-            Ask::Delete => return Ok(Wish::again(OperationKind::Delete, None)),
-            Ask::Release => return Ok(Wish::again(OperationKind::Release, None)),
-            Ask::Create(_) | Ask::Put(_) | Ask::Retry(_) => {}
+            ChangeRequest::Repair | ChangeRequest::RepairAutomatically(_) => {
+                return Ok(Wish::again(OperationKind::Repair, None));
+            }
+            ChangeRequest::Delete => return Ok(Wish::again(OperationKind::Delete, None)),
+            ChangeRequest::Release => return Ok(Wish::again(OperationKind::Release, None)),
+            ChangeRequest::Create(_) | ChangeRequest::Put(_) | ChangeRequest::Retry(_) => {}
         }
         Ok(Wish {
             kind,
@@ -167,7 +171,7 @@ impl Intake {
 }
 
 impl Wish {
-    fn update(tenant: Option<&Dossier>, document: Value) -> Result<Self> {
+    fn update(tenant: Option<&TenantState>, document: Value) -> Result<Self> {
         let past = tenant.map(|tenant| tenant.target().clone());
         Ok(Self { draft: Some(TenantSpec::read(document)?), past, ..Self::again(OperationKind::Update, None) })
     }
@@ -190,7 +194,7 @@ fn overlay(document: &mut Value, patch: Value) {
 }
 
 fn find(target: &Target, wanted: &NamespaceRef) -> Result<usize> {
-    let is_wanted = |place: &Place| {
+    let is_wanted = |place: &ClusterNamespace| {
         place.namespace == wanted.name && wanted.cluster.as_ref().is_none_or(|cluster| *cluster == place.cluster)
     };
     let found: Vec<_> = (0..target.grants.len()).filter(|index| is_wanted(&target.grants[*index].place)).collect();
@@ -201,7 +205,7 @@ fn find(target: &Target, wanted: &NamespaceRef) -> Result<usize> {
     }
 }
 
-fn remove_member(tenant: &Dossier, live: &Objects, who: Identity) -> Result<Wish> {
+fn remove_member(tenant: &TenantState, live: &Objects, who: Identity) -> Result<Wish> {
     let is_listed = |target: &Arc<Target>| target.spec.all_members().any(|member| member.identity() == who);
     let prefixes = || tenant.target().inputs.clusters.values().map(|cluster| &cluster.prefixes);
     let is_bound = |binding: &Value| {
@@ -219,7 +223,13 @@ fn remove_member(tenant: &Dossier, live: &Objects, who: Identity) -> Result<Wish
     Ok(Wish { revocation: Some(revocation), leaver: Some(who), ..wish })
 }
 
-async fn retry(tx: &mut Tx, caller: &Caller, name: &TenantName, tenant: Option<&Dossier>, id: Uuid) -> Result<Wish> {
+async fn retry(
+    tx: &mut Tx,
+    caller: &Caller,
+    name: &TenantName,
+    tenant: Option<&TenantState>,
+    id: Uuid,
+) -> Result<Wish> {
     let Some(record) = tx.latest(name).await?.filter(|latest| latest.operation.id == id) else {
         return refuse(Code::Conflict, "Only a tenant's latest operation can be retried.");
     };

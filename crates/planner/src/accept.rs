@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use crate::compare::diff;
 use crate::render::access::identities;
 use crate::render::network::REQUESTED;
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 use crate::sizing::{CLAIMS, CLASS_STORAGE, LOAD_BALANCERS, NODE_PORTS, STORAGE};
 
 /// The spec that comes closest to what is live. [`inexpressible`] then says whether that is close enough.
-pub fn written_back(target: &Target, situation: &Situation, drift: &[Drift]) -> Value {
-    let mut spec = json!(with_members(target, situation, drift));
+pub fn written_back(target: &Target, observed: &ObservedState, drift: &[Drift]) -> Value {
+    let mut spec = json!(with_members(target, observed, drift));
     for item in drift.iter().filter(|item| item.form == DriftType::Changed) {
-        let (Some(index), Some(live)) = (index_of(target, &item.key), situation.live.get(&item.key)) else { continue };
+        let (Some(index), Some(live)) = (index_of(target, &item.key), observed.live.get(&item.key)) else { continue };
         for field in &item.fields {
             let segments: Vec<_> = field.path.split('/').skip(1).map(|segment| segment.replace("~1", "/")).collect();
             let segments: Vec<_> = segments.iter().map(String::as_str).collect();
@@ -29,7 +29,7 @@ pub fn written_back(target: &Target, situation: &Situation, drift: &[Drift]) -> 
                     ["spec", "limits", "0", limit @ ("max" | "default" | "defaultRequest"), resource @ (CPU | MEMORY)],
                 ) => json!({"limits": {*limit: {*resource: value}}}),
                 (Kind::NetworkPolicy, ["spec", way @ ("ingress" | "egress")]) if item.key.name == REQUESTED => {
-                    let rules = items(&live["spec"][way]).iter().map(|rule| rule_of(target, situation.owner, rule));
+                    let rules = items(&live["spec"][way]).iter().map(|rule| rule_of(target, observed.owner, rule));
                     json!({"network": {*way: rules.flatten().collect::<Value>()}})
                 }
                 _ => continue,
@@ -44,13 +44,13 @@ pub fn written_back(target: &Target, situation: &Situation, drift: &[Drift]) -> 
 }
 
 /// The drift that would remain under `target`, and why. Unmanaged objects count only if there is nothing else.
-pub fn inexpressible(target: &Target, situation: &Situation, drift: &[Drift]) -> Faults {
+pub fn inexpressible(target: &Target, observed: &ObservedState, drift: &[Drift]) -> Faults {
     let mut faults = Vec::new();
     let only_unmanaged = drift.iter().all(|item| item.form == DriftType::Unmanaged);
     for Drift { key, form, fields, .. } in drift {
         let remains = |field: &&DriftedField| {
-            let (wanted, live) = (target.objects.get(key).unwrap_or(&Value::Null), &situation.live[key]);
-            let ours: Vec<_> = situation.written(key).into_iter().collect();
+            let (wanted, live) = (target.objects.get(key).unwrap_or(&Value::Null), &observed.live[key]);
+            let ours: Vec<_> = observed.written(key).into_iter().collect();
             live.is_terminating() || diff(key.kind, live, wanted, &ours).iter().any(|left| left.path == field.path)
         };
         let paths: Vec<_> = fields.iter().filter(remains).map(|field| field.path.as_str()).collect();
@@ -76,7 +76,7 @@ fn index_of(target: &Target, key: &ObjectKey) -> Option<usize> {
 }
 
 /// Whoever was bound by hand joins that namespace. Whoever was unbound leaves it, or the tenant if it has no other.
-fn with_members(target: &Target, situation: &Situation, drift: &[Drift]) -> TenantSpec {
+fn with_members(target: &Target, observed: &ObservedState, drift: &[Drift]) -> TenantSpec {
     let mut spec = target.spec.clone();
     for Drift { key, .. } in
         drift.iter().filter(|item| item.key.kind == Kind::RoleBinding && item.form != DriftType::Unmanaged)
@@ -87,7 +87,7 @@ fn with_members(target: &Target, situation: &Situation, drift: &[Drift]) -> Tena
         let of = |binding: Option<&Value>| -> BTreeSet<_> {
             binding.into_iter().flat_map(identities).filter_map(|who| prefixes.member(&who)).collect()
         };
-        let (written, live) = (of(situation.written(key)), of(situation.ours(key)));
+        let (written, live) = (of(observed.written(key)), of(observed.ours(key)));
         let stays = |member: &Member| member.role != role || live.contains(&member.identity());
         if spec.namespaces.len() == 1 {
             spec.members.retain(stays);

@@ -6,9 +6,9 @@ use domain::config::{AddonType, Module};
 use domain::*;
 use serde_json::{Value, json};
 
-use crate::plan::{Aim, Planned};
+use crate::plan::{PlanMode, Planned};
 use crate::resolve::Settled;
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 
 pub(crate) fn recipe(addon: &AddonSpec, entry: &AddonType, placeholders: &Placeholders) -> Recipe {
     let filled = |module: &Module| {
@@ -32,7 +32,7 @@ pub(crate) fn shared_object(namespaces: &[Settled]) -> Option<&Value> {
     objects.find(|object| !seen.insert(json!(object).to_string())).map(|(_, [.., name])| name)
 }
 
-impl Situation {
+impl ObservedState {
     /// What an add-on is to become or, if it is to go, what it is.
     pub fn recipe(&self, wanted: &Objects, key: &ObjectKey) -> Recipe {
         wanted.get(key).or(self.written(key)).map(Recipe::of).unwrap_or_default()
@@ -41,7 +41,7 @@ impl Situation {
     /// The changes that `tofu` has to plan, and hasn't.
     pub fn unplanned<'a>(&self, planned: &'a Planned) -> impl Iterator<Item = &'a Change> {
         planned.changes.iter().filter(|change| {
-            let is_run = change.key.kind == Kind::Addon && !matches!(planned.aim, Aim::Release);
+            let is_run = change.key.kind == Kind::Addon && !matches!(planned.mode, PlanMode::Release);
             is_run && change.resources.is_none() && self.recipe(&planned.wanted, &change.key).module.is_some()
         })
     }

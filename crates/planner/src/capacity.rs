@@ -13,7 +13,7 @@ pub type Growth = BTreeMap<PoolKey, Resources>;
 /// the namespace is in the inventory, that is, until the cluster has shown it to be gone.
 pub fn holds(tenant: Uuid, inventory: &Inventory, applied: Option<&Target>, unfinished: &[Grant]) -> Holds {
     let mut holds = Holds::new();
-    let mut hold = |place: &Place, pool: &PoolName, amounts: &Resources, home: bool| {
+    let mut hold = |place: &ClusterNamespace, pool: &PoolName, amounts: &Resources, home: bool| {
         let empty = Hold { tenant, granted: Resources::default(), home, billed: None };
         let hold = holds.entry(ChargeKey::new(place, pool)).or_insert(empty);
         hold.granted = hold.granted.clone().max(amounts);
@@ -40,7 +40,7 @@ pub fn holds(tenant: Uuid, inventory: &Inventory, applied: Option<&Target>, unfi
 }
 
 /// Makes these the tenant's only holds. `books` must have the charges that it had, and those that it is to have.
-pub fn rehold(books: &mut Books, tenant: Uuid, holds: &Holds) -> Growth {
+pub fn rehold(books: &mut CapacityLedger, tenant: Uuid, holds: &Holds) -> Growth {
     let is_dropped = |(key, charge): &(&ChargeKey, &Charge)| {
         charge.hold.as_ref().is_some_and(|hold| hold.tenant == tenant) && !holds.contains_key(key)
     };
@@ -62,7 +62,7 @@ pub fn rehold(books: &mut Books, tenant: Uuid, holds: &Holds) -> Growth {
 }
 
 /// What is no longer available in `books`, of what was `before`.
-pub fn taken(before: &BTreeMap<PoolKey, Balance>, books: &Books) -> Vec<PoolGrowth> {
+pub fn taken(before: &BTreeMap<PoolKey, Balance>, books: &CapacityLedger) -> Vec<PoolGrowth> {
     let of_pool = |(key, after): (&PoolKey, &Balance)| {
         let amounts = before.get(key).map(Balance::available).unwrap_or_default().beyond(&after.available());
         (!amounts.is_zero()).then(|| PoolGrowth { cluster: key.cluster.clone(), pool: key.pool.clone(), amounts })
@@ -71,7 +71,7 @@ pub fn taken(before: &BTreeMap<PoolKey, Balance>, books: &Books) -> Vec<PoolGrow
 }
 
 /// Where growth that is already in `books` has taken a pool past what it holds.
-pub fn shortfalls(books: &Books, growth: &Growth) -> Vec<Shortfall> {
+pub fn shortfalls(books: &CapacityLedger, growth: &Growth) -> Vec<Shortfall> {
     let before = |key, more| books.balances.get(key).map(Balance::available).unwrap_or_default() + more;
     growth.iter().flat_map(|(key, more)| Shortfall::all(key, more, &before(key, more))).collect()
 }
@@ -95,7 +95,12 @@ pub fn alternatives(
 }
 
 /// Where growth takes one person's tenants, which then hold `held`, past their share of a pool.
-pub fn past_share(books: &Books, growth: &Growth, held: &BTreeMap<PoolKey, Resources>, percent: u32) -> Vec<String> {
+pub fn past_share(
+    books: &CapacityLedger,
+    growth: &Growth,
+    held: &BTreeMap<PoolKey, Resources>,
+    percent: u32,
+) -> Vec<String> {
     let reason = |(key, more): (&PoolKey, &Resources)| {
         let (offered, held) = (&books.balances.get(key)?.supply.allocatable, held.get(key)?);
         let is_past =
@@ -108,7 +113,7 @@ pub fn past_share(books: &Books, growth: &Growth, held: &BTreeMap<PoolKey, Resou
 }
 
 /// Warnings for the quotas that are lowered under what is in use.
-pub fn under_use(books: &Books, target: &Target) -> Vec<String> {
+pub fn under_use(books: &CapacityLedger, target: &Target) -> Vec<String> {
     let warning = |grant: &Grant| {
         let used = &books.charges().get(&ChargeKey::new(&grant.place, &grant.pool))?.usage.all;
         let over: Resources = used.beyond(&grant.amounts).iter().map(|(name, _)| (name, used.get(name))).collect();

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::compare::departures;
 use crate::render::access::identities;
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 
 /// Kubernetes makes it a moment after the namespace, and refuses every pod until then.
 pub fn default_account(namespace: &ObjectKey) -> Option<ObjectKey> {
@@ -22,15 +22,15 @@ pub enum Verdict {
     Failed(String),
 }
 
-pub fn verdict(situation: &Situation, key: &ObjectKey) -> Verdict {
-    let Some(written) = situation.written(key) else {
-        return if situation.live.contains_key(key) {
+pub fn verdict(observed: &ObservedState, key: &ObjectKey) -> Verdict {
+    let Some(written) = observed.written(key) else {
+        return if observed.live.contains_key(key) {
             Verdict::Passed
         } else {
             Verdict::Pending(format!("{key} to be made"))
         };
     };
-    let Some(live) = situation.ours(key) else { return Verdict::Failed(format!("{key} is missing")) };
+    let Some(live) = observed.ours(key) else { return Verdict::Failed(format!("{key} is missing")) };
     let paths: Vec<_> = departures(key.kind, written, live).into_iter().map(|field| field.path).collect();
     match key.kind {
         _ if !paths.is_empty() => Verdict::Failed(format!("{key} differs from the plan at {}", paths.join(", "))),
@@ -51,7 +51,7 @@ fn is_enforced(quota: &Value) -> bool {
 }
 
 /// One check for each kind among `keys`.
-pub fn checks(situation: &Situation, keys: &BTreeSet<ObjectKey>) -> Vec<Check> {
+pub fn checks(observed: &ObservedState, keys: &BTreeSet<ObjectKey>) -> Vec<Check> {
     let check = |kind: Kind| {
         let (name, state) = match kind {
             Kind::Namespace => ("namespace-active", "active"),
@@ -63,7 +63,7 @@ pub fn checks(situation: &Situation, keys: &BTreeSet<ObjectKey>) -> Vec<Check> {
             Kind::RoleBinding => ("bindings-as-planned", "as planned"),
             Kind::PersistentVolumeClaim | Kind::Ingress | Kind::Addon | Kind::AppProject => return None,
         };
-        let verdicts: Vec<_> = keys.iter().filter(|key| key.kind == kind).map(|key| verdict(situation, key)).collect();
+        let verdicts: Vec<_> = keys.iter().filter(|key| key.kind == kind).map(|key| verdict(observed, key)).collect();
         let summary = format!("{} of {} {state}", verdicts.len(), verdicts.len());
         (!verdicts.is_empty()).then(|| check(name, verdicts, summary))
     };
@@ -74,7 +74,7 @@ pub fn checks(situation: &Situation, keys: &BTreeSet<ObjectKey>) -> Vec<Check> {
 pub fn leavers<'a>(
     before: impl Iterator<Item = (&'a ObjectKey, &'a Value)>,
     after: &Objects,
-) -> BTreeMap<Place, BTreeSet<Identity>> {
+) -> BTreeMap<ClusterNamespace, BTreeSet<Identity>> {
     let bound = |(key, binding): (&ObjectKey, &Value)| {
         let place = key.place();
         identities(binding).into_iter().filter_map(move |who| Some((place.clone()?, who)))
@@ -88,10 +88,10 @@ pub fn leavers<'a>(
 }
 
 /// Whether no binding in those namespaces names them any more, whoever owns it. `live` must hold all those bindings.
-pub fn revoked(situation: &Situation, leavers: &BTreeMap<Place, BTreeSet<Identity>>) -> Check {
+pub fn revoked(observed: &ObservedState, leavers: &BTreeMap<ClusterNamespace, BTreeSet<Identity>>) -> Check {
     let mut verdicts = Vec::new();
     for (place, leavers) in leavers {
-        for (key, binding) in situation.inside(place, Kind::RoleBinding) {
+        for (key, binding) in observed.inside(place, Kind::RoleBinding) {
             verdicts.extend(identities(binding).intersection(leavers).map(|Identity { kind, name }| {
                 Verdict::Failed(format!(
                     "{key} still binds the {kind} {name}, and Tenantry didn't write that; remove it, then retry"

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use crate::compare::departures;
 use crate::render::access::subjects;
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 
-impl Situation {
+impl ObservedState {
     /// `live` must hold all that is in the tenant's namespaces. Objects that are being written are passed over.
     pub fn drift(&self, tenant: &TenantName) -> Vec<Drift> {
         let is_busy = |key: &ObjectKey| self.inventory.get(key).is_some_and(|entry| entry.intent.is_some());
@@ -51,7 +51,7 @@ impl Situation {
 
     /// Until when someone has paused automatic repair in this namespace, if that is still ahead. A time that can't be
     /// read pauses it with no end, since whoever wrote it is counting on their hot fix to stay.
-    pub fn paused_until(&self, place: &Place, now: Timestamp) -> Option<Timestamp> {
+    pub fn paused_until(&self, place: &ClusterNamespace, now: Timestamp) -> Option<Timestamp> {
         let written = self.live.get(&place.key())?.annotation(labels::PAUSE_REPAIR)?;
         Some(written.trim().parse().unwrap_or(Timestamp::MAX_UTC)).filter(|until| *until > now)
     }

@@ -6,7 +6,7 @@ use domain::*;
 use serde_json::Value;
 
 use crate::compare::{as_live, departures};
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 use crate::steps::{Step, Wave, Write};
 
 /// One of the tenant's objects, as `tofu` is to leave it.
@@ -34,7 +34,7 @@ fn is_contested(live: &Value) -> bool {
     items(&live["metadata"]["managedFields"]).iter().any(is_others)
 }
 
-impl Situation {
+impl ObservedState {
     /// The provider applies on the server's side, which can't remove a field that someone else has set.
     pub fn removes_others_field(&self, Step { key, write, .. }: &Step) -> bool {
         let (Write::Update(after), Some(live)) = (write, self.live.get(key)) else { return false };

@@ -14,7 +14,7 @@ pub struct Platform<'a> {
     /// The ids of those of [`peers`]' tenants that exist.
     pub tenants: BTreeMap<TenantName, Uuid>,
     /// The tenants of those of [`peers`]' namespaces that have one.
-    pub owners: BTreeMap<Place, Uuid>,
+    pub owners: BTreeMap<ClusterNamespace, Uuid>,
 }
 
 /// The tenants and namespaces that a spec's network rules may name.

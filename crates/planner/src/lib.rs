@@ -26,8 +26,8 @@ pub mod supply;
 mod warnings;
 
 pub use inputs::{Platform, peers};
-pub use plan::{Aim, Obstacle, Planned, digest};
+pub use observed::ObservedState;
+pub use plan::{Obstacle, PlanMode, Planned, digest};
 pub use render::access::{identities, is_vacant};
 pub use resolve::{Past, resolve};
-pub use situation::Situation;
 pub use steps::{Step, Wave, Write};

@@ -10,11 +10,11 @@ use uuid::Uuid;
 
 use crate::compare::{departures, diff, is_fixed, unmarked};
 use crate::render::access::{is_vacant, narrowed, subjects};
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 
 /// What an operation sets out to do.
 #[derive(Clone, Copy, Debug)]
-pub enum Aim<'a> {
+pub enum PlanMode<'a> {
     Deliver(&'a Target),
     /// Only take away the access that the target doesn't have, and leave all else as it is.
     Revoke(&'a Target),
@@ -26,7 +26,7 @@ pub enum Aim<'a> {
 
 #[derive(Debug)]
 pub struct Planned<'a> {
-    pub aim: Aim<'a>,
+    pub mode: PlanMode<'a>,
     /// What the inventory should hold afterwards.
     pub wanted: Objects,
     /// In the order of applying.
@@ -54,8 +54,8 @@ impl fmt::Display for Obstacle {
     }
 }
 
-impl Situation {
-    pub fn wanted(&self, aim: Aim) -> Objects {
+impl ObservedState {
+    pub fn wanted(&self, mode: PlanMode) -> Objects {
         let written = written(&self.inventory).map(|(key, body)| (key.clone(), body));
         let kept = |(key, body): (ObjectKey, &Value), target: &Target| {
             if key.kind != Kind::RoleBinding {
@@ -65,19 +65,19 @@ impl Situation {
             Some((key, narrowed(body, |subject| allowed.contains(subject))))
                 .filter(|(_, kept)| !subjects(kept).is_empty())
         };
-        match aim {
-            Aim::Deliver(target) => target.wanted(),
-            Aim::Revoke(target) => written.filter_map(|object| kept(object, target)).collect(),
-            Aim::Repair(_) => written.map(|(key, body)| (key, body.clone())).collect(),
-            Aim::Release => written.map(|(key, body)| (key, unmarked(body))).collect(),
-            Aim::Delete => Objects::new(),
+        match mode {
+            PlanMode::Deliver(target) => target.wanted(),
+            PlanMode::Revoke(target) => written.filter_map(|object| kept(object, target)).collect(),
+            PlanMode::Repair(_) => written.map(|(key, body)| (key, body.clone())).collect(),
+            PlanMode::Release => written.map(|(key, body)| (key, unmarked(body))).collect(),
+            PlanMode::Delete => Objects::new(),
         }
     }
 
-    /// The objects that `aim` is about: those that [`Situation::plan`] needs to find in `live`, with their namespaces.
-    pub fn concerned(&self, aim: Aim, wanted: &Objects) -> BTreeSet<ObjectKey> {
-        let is_concerned = |key: &&ObjectKey| match aim {
-            Aim::Repair(only) => only.is_none_or(|only| only.contains(key)),
+    /// The objects that `mode` is about: those that [`ObservedState::plan`] needs to find in `live`, with their namespaces.
+    pub fn concerned(&self, mode: PlanMode, wanted: &Objects) -> BTreeSet<ObjectKey> {
+        let is_concerned = |key: &&ObjectKey| match mode {
+            PlanMode::Repair(only) => only.is_none_or(|only| only.contains(key)),
             _ if !wanted.contains_key(key) && self.written(key).is_some_and(is_vacant) => {
                 !key.place().is_some_and(|place| wanted.contains_key(&place.key()))
             }
@@ -89,18 +89,18 @@ impl Situation {
         wanted.keys().chain(self.inventory.keys()).filter(is_concerned).cloned().collect()
     }
 
-    pub fn plan<'a>(&self, aim: Aim<'a>) -> Result<Planned<'a>, Vec<Obstacle>> {
-        let wanted = self.wanted(aim);
-        let mut keys = self.concerned(aim, &wanted);
+    pub fn plan<'a>(&self, mode: PlanMode<'a>) -> Result<Planned<'a>, Vec<Obstacle>> {
+        let wanted = self.wanted(mode);
+        let mut keys = self.concerned(mode, &wanted);
         let (mut changes, mut obstacles) = (Vec::new(), Vec::new());
-        if matches!(aim, Aim::Deliver(_) | Aim::Repair(_)) {
+        if matches!(mode, PlanMode::Deliver(_) | PlanMode::Repair(_)) {
             let places: BTreeSet<_> =
                 keys.iter().filter(|key| wanted.contains_key(key)).filter_map(ObjectKey::place).collect();
             for place in places {
                 let namespace = place.key();
                 match self.live.get(&namespace) {
                     Some(live) if live.is_terminating() => obstacles.push(Obstacle::Terminating(namespace)),
-                    Some(live) if self.ours(&namespace).is_none() && !self.may_adopt(aim, &namespace, live) => {
+                    Some(live) if self.ours(&namespace).is_none() && !self.may_adopt(mode, &namespace, live) => {
                         obstacles.push(Obstacle::Foreign(namespace));
                     }
                     Some(_) if self.ours(&namespace).is_some() => continue,
@@ -112,24 +112,24 @@ impl Situation {
             return Err(obstacles);
         }
         for key in &keys {
-            match (aim, wanted.get(key)) {
-                (Aim::Revoke(_) | Aim::Release, body) => changes.extend(self.trim(key, body)),
+            match (mode, wanted.get(key)) {
+                (PlanMode::Revoke(_) | PlanMode::Release, body) => changes.extend(self.trim(key, body)),
                 (_, None) => changes.push(self.delete(key, &wanted)),
-                (_, Some(body)) => match self.write(aim, key, body) {
+                (_, Some(body)) => match self.write(mode, key, body) {
                     Ok(change) => changes.extend(change),
                     // A repair mends what it can; the stranger stays, and stays reported.
-                    Err(_) if matches!(aim, Aim::Repair(_)) => {}
+                    Err(_) if matches!(mode, PlanMode::Repair(_)) => {}
                     Err(obstacle) => obstacles.push(obstacle),
                 },
             }
         }
-        if obstacles.is_empty() { Ok(Planned { aim, wanted, changes }) } else { Err(obstacles) }
+        if obstacles.is_empty() { Ok(Planned { mode, wanted, changes }) } else { Err(obstacles) }
     }
 
-    fn may_adopt(&self, aim: Aim, key: &ObjectKey, live: &Value) -> bool {
-        let Aim::Deliver(target) = aim else { return false };
+    fn may_adopt(&self, mode: PlanMode, key: &ObjectKey, live: &Value) -> bool {
+        let PlanMode::Deliver(target) = mode else { return false };
         let installation = self.owner.installation.to_string();
-        let asked = |place: &Place| key.place().map_or(place.cluster == key.cluster, |own| own == *place);
+        let asked = |place: &ClusterNamespace| key.place().map_or(place.cluster == key.cluster, |own| own == *place);
         live.label(labels::INSTALLATION).is_none_or(|id| id == installation) && target.adoptable().iter().any(asked)
     }
 
@@ -164,7 +164,7 @@ impl Situation {
         change
     }
 
-    fn write(&self, aim: Aim, key: &ObjectKey, wanted: &Value) -> Result<Option<Change>, Obstacle> {
+    fn write(&self, mode: PlanMode, key: &ObjectKey, wanted: &Value) -> Result<Option<Change>, Obstacle> {
         let written = self.written(key);
         let Some(live) = self.live.get(key) else {
             let fields = diff(key.kind, &Value::Null, wanted, &[&unmarked(wanted)]);
@@ -182,7 +182,7 @@ impl Situation {
                 change.overwrites =
                     by_hand.iter().any(|edit| change.fields.iter().any(|field| field.path == edit.path));
             }
-            None if replaces || !self.may_adopt(aim, key, live) => return Err(Obstacle::Foreign(key.clone())),
+            None if replaces || !self.may_adopt(mode, key, live) => return Err(Obstacle::Foreign(key.clone())),
             None => {
                 change.adopts = true;
                 change.uid = live.uid().map(Into::into);
@@ -193,7 +193,7 @@ impl Situation {
         Ok((change.adopts || !change.fields.is_empty()).then_some(change))
     }
 
-    fn volume_claims(&self, place: &Place) -> Vec<VolumeClaim> {
+    fn volume_claims(&self, place: &ClusterNamespace) -> Vec<VolumeClaim> {
         let text = |value: &Value| value.as_str().map(String::from);
         let summary = |(key, claim): (&ObjectKey, &Value)| VolumeClaim {
             name: key.name.clone(),

@@ -17,7 +17,7 @@ pub struct Workloads {
     pub pod_security: Vec<String>,
 }
 
-pub fn findings(target: &Target, place: &Place, pool_label: &str, workloads: &Workloads) -> Vec<Finding> {
+pub fn findings(target: &Target, place: &ClusterNamespace, pool_label: &str, workloads: &Workloads) -> Vec<Finding> {
     let withheld = |kind, name| target.withheld.get(&place.key_of(kind, name)).unwrap_or(&Value::Null);
     let (pods, namespace) = (&workloads.pods, &target.withheld[&place.key()]);
     let limits = &withheld(Kind::LimitRange, LIMITS_NAME)["spec"]["limits"][0];

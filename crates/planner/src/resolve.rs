@@ -18,13 +18,13 @@ pub struct Past<'a> {
     /// Looks everything up anew, in place of reusing `target`'s inputs.
     pub refresh: bool,
     /// The namespaces that it has in the clusters.
-    pub owned: BTreeSet<Place>,
+    pub owned: BTreeSet<ClusterNamespace>,
 }
 
 /// A namespace with every default filled in.
 pub(crate) struct Settled {
     pub spec: NamespaceSpec,
-    pub place: Place,
+    pub place: ClusterNamespace,
     pub pool: PoolName,
     pub fences: Fences,
     pub sizing: Sizing,
@@ -169,7 +169,7 @@ impl Resolver<'_> {
         Some(Settled { pool: spec.pool.clone()?, fences: self.fences(&spec, &place), sizing, spec, place, addons })
     }
 
-    fn addons(&mut self, spec: &NamespaceSpec, place: &Place, at: &str) -> Vec<(AddonName, Recipe)> {
+    fn addons(&mut self, spec: &NamespaceSpec, place: &ClusterNamespace, at: &str) -> Vec<(AddonName, Recipe)> {
         let mut recipes = Vec::new();
         for (index, addon) in spec.addons.iter().enumerate() {
             let at = format!("{at}/addons/{index}");
@@ -193,7 +193,7 @@ impl Resolver<'_> {
         recipes
     }
 
-    fn place(&mut self, index: usize, at: &str) -> Option<Place> {
+    fn place(&mut self, index: usize, at: &str) -> Option<ClusterNamespace> {
         let (spec, inputs) = (self.spec, &self.lookup.inputs);
         let written = &spec.namespaces[index];
         let place = inputs.place_of(spec, written);
@@ -212,7 +212,7 @@ impl Resolver<'_> {
         self.faults.note(&named_at, self.lookup.cluster(&place.cluster)).map(|()| place)
     }
 
-    fn network(&mut self, spec: &NamespaceSpec, place: &Place, at: &str) {
+    fn network(&mut self, spec: &NamespaceSpec, place: &ClusterNamespace, at: &str) {
         let Some(network) = &spec.network else { return };
         let at = format!("{at}/network");
         if network.rules().count() + network.allow.as_ref().map_or(0, Vec::len) > Network::MOST_RULES {
@@ -228,7 +228,7 @@ impl Resolver<'_> {
                 self.faults.note(&format!("{at}/tenant"), self.lookup.tenant(tenant));
             }
             if let Some(namespace) = rule.namespace.clone() {
-                let peer = Place { cluster: place.cluster.clone(), namespace };
+                let peer = ClusterNamespace { cluster: place.cluster.clone(), namespace };
                 let is_peer = |other| self.lookup.inputs.place_of(self.spec, other).as_ref() == Some(&peer);
                 let own = self.spec.namespaces.iter().any(is_peer).then_some(self.owner.tenant);
                 let known = self
@@ -243,7 +243,7 @@ impl Resolver<'_> {
 
     /// An adopted namespace stays observed until `fences` says otherwise, even once `adopt` is dropped from the spec.
     /// One that is enforced stays so in the same way.
-    fn fences(&mut self, spec: &NamespaceSpec, place: &Place) -> Fences {
+    fn fences(&mut self, spec: &NamespaceSpec, place: &ClusterNamespace) -> Fences {
         let before = self.past.target.and_then(|target| target.inputs.clusters.get(&place.cluster));
         let adopted = if self.past.owned.contains(place) {
             before.is_some_and(|inputs| inputs.adopted.contains(&place.namespace))

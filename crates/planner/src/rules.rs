@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use crate::plan::Planned;
 use crate::render::network::REQUESTED;
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 use crate::sizing::{CLASS_STORAGE, LOAD_BALANCERS, NODE_PORTS};
 
-pub struct Judge<'a> {
+pub struct ApprovalRules<'a> {
     pub config: &'a Config,
-    pub situation: &'a Situation,
+    pub observed: &'a ObservedState,
     pub planned: &'a Planned<'a>,
     pub kind: OperationKind,
     /// Whether a `platform-admin` asked.
@@ -21,7 +21,7 @@ pub struct Judge<'a> {
     pub now: Timestamp,
 }
 
-impl Judge<'_> {
+impl ApprovalRules<'_> {
     /// Why these changes need an approval.
     pub fn reasons<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Vec<String> {
         let mut reasons = match self.kind {
@@ -34,7 +34,8 @@ impl Judge<'_> {
             if change.destroys() {
                 reasons.push(format!("deletes {key}"));
             }
-            reasons.extend(change.casualties().map(|lost| format!("{}s {} in {key}", lost.action, lost.address)));
+            reasons
+                .extend(change.destroyed_resources().map(|lost| format!("{}s {} in {key}", lost.action, lost.address)));
             if change.adopts {
                 reasons.push(format!("adopts {key}"));
             }
@@ -44,7 +45,7 @@ impl Judge<'_> {
             if change.overwrites && !self.may_overwrite(key) {
                 reasons.push(format!("overwrites a change that was made by hand to {key}"));
             }
-            let before = self.situation.written(key).unwrap_or(&Value::Null);
+            let before = self.observed.written(key).unwrap_or(&Value::Null);
             match (key.kind, self.planned.wanted.get(key)) {
                 (Kind::Namespace, Some(after)) => reasons.extend(namespace(change, before, after)),
                 (Kind::ResourceQuota, Some(after)) => reasons.extend(self.quota(key, before, after)),
@@ -99,7 +100,7 @@ impl Judge<'_> {
     }
 
     fn may_overwrite(&self, key: &ObjectKey) -> bool {
-        let is_paused = key.place().is_some_and(|place| self.situation.paused_until(&place, self.now).is_some());
+        let is_paused = key.place().is_some_and(|place| self.observed.paused_until(&place, self.now).is_some());
         (self.privileged && self.kind == OperationKind::Repair) || (self.repairs_drift && !is_paused)
     }
 

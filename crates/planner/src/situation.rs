@@ -7,15 +7,15 @@ use crate::compare::departures;
 
 /// What Tenantry has written for a tenant, beside what the cluster holds.
 #[derive(Clone, Debug)]
-pub struct Situation {
+pub struct ObservedState {
     pub owner: Owner,
     pub inventory: Inventory,
     /// From the mirror, or from the cluster itself. What isn't here is taken not to exist.
     pub live: Objects,
-    pub pods: BTreeMap<Place, Vec<String>>,
+    pub pods: BTreeMap<ClusterNamespace, Vec<String>>,
 }
 
-impl Situation {
+impl ObservedState {
     pub fn new(owner: Owner, inventory: Inventory) -> Self {
         Self { owner, inventory, live: Objects::new(), pods: BTreeMap::new() }
     }
@@ -29,12 +29,16 @@ impl Situation {
         self.live.get(key).filter(|live| self.inventory.get(key).is_some_and(|entry| entry.owns(live)))
     }
 
-    pub fn namespaces(&self) -> BTreeSet<Place> {
+    pub fn namespaces(&self) -> BTreeSet<ClusterNamespace> {
         self.inventory.keys().filter(|key| key.kind == Kind::Namespace).filter_map(ObjectKey::place).collect()
     }
 
     /// The live objects of one kind in a namespace, whoever owns them.
-    pub fn inside<'a>(&'a self, place: &'a Place, kind: Kind) -> impl Iterator<Item = (&'a ObjectKey, &'a Value)> {
+    pub fn inside<'a>(
+        &'a self,
+        place: &'a ClusterNamespace,
+        kind: Kind,
+    ) -> impl Iterator<Item = (&'a ObjectKey, &'a Value)> {
         self.live.range(place.key_of(kind, "")..).take_while(move |(key, _)| key.kind == kind && key.is_in(place))
     }
 
@@ -45,18 +49,22 @@ impl Situation {
             let live = self.live.get(key);
             let is_ours = live.is_some_and(|live| entry.owns(live));
             let landed = match (entry.intent.take(), live) {
-                (Some(Intent::Create(body)), Some(live)) if !is_ours && self.owner.marks(live) => Some(body),
-                (Some(Intent::Adopt(body, uid)), Some(live)) if live.uid() == Some(&uid) && self.owner.marks(live) => {
+                (Some(WriteIntent::Create(body)), Some(live)) if !is_ours && self.owner.marks(live) => Some(body),
+                (Some(WriteIntent::Adopt(body, uid)), Some(live))
+                    if live.uid() == Some(&uid) && self.owner.marks(live) =>
+                {
                     Some(body)
                 }
-                (Some(Intent::Update(body)), Some(live)) if is_ours && departures(key.kind, &body, live).is_empty() => {
+                (Some(WriteIntent::Update(body)), Some(live))
+                    if is_ours && departures(key.kind, &body, live).is_empty() =>
+                {
                     Some(body)
                 }
-                (Some(Intent::Delete), Some(live)) if is_ours => {
-                    entry.intent = live.is_terminating().then_some(Intent::Delete);
+                (Some(WriteIntent::Delete), Some(live)) if is_ours => {
+                    entry.intent = live.is_terminating().then_some(WriteIntent::Delete);
                     None
                 }
-                (Some(Intent::Delete), _) => {
+                (Some(WriteIntent::Delete), _) => {
                     gone.extend(key.place().filter(|_| key.kind == Kind::Namespace));
                     return false;
                 }

@@ -4,9 +4,9 @@ use domain::*;
 use serde_json::Value;
 
 use crate::compare::{diff, overwritten, unmarked};
-use crate::plan::{Aim, Planned};
+use crate::plan::{PlanMode, Planned};
 use crate::render::access::{narrowed, subjects};
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 
 /// Writes that can go in parallel. A wave starts when the one before it has landed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,15 +74,15 @@ pub enum Write {
     Nothing,
 }
 
-impl Situation {
+impl ObservedState {
     pub fn steps(&self, planned: &Planned, wave: Wave) -> Vec<Step> {
         let step = |change: &Change| {
             let key = &change.key;
-            let (write, record) = match (planned.aim, planned.wanted.get(key)) {
-                (Aim::Release, _) if wave == Wave::Place => self.release(key),
-                (Aim::Release, _) => return None,
+            let (write, record) = match (planned.mode, planned.wanted.get(key)) {
+                (PlanMode::Release, _) if wave == Wave::Place => self.release(key),
+                (PlanMode::Release, _) => return None,
                 _ if key.kind == Kind::RoleBinding && wave == Wave::Revoke => self.revoke(planned, change)?,
-                (Aim::Revoke(_), _) => return None,
+                (PlanMode::Revoke(_), _) => return None,
                 (_, Some(wanted)) if wave == Wave::writing(key.kind) => {
                     (self.write_of(change, wanted), Some(wanted.clone()))
                 }
@@ -99,10 +99,10 @@ impl Situation {
     pub fn intend(&mut self, step: &Step) {
         let adopted = self.live.get(&step.key).filter(|_| self.ours(&step.key).is_none()).and_then(Metadata::uid);
         let intent = match (&step.write, step.record.clone(), adopted) {
-            (Write::Create(_) | Write::Replace(..), Some(body), _) => Intent::Create(body),
-            (Write::Update(_), Some(body), Some(uid)) => Intent::Adopt(body, uid.into()),
-            (Write::Update(_), Some(body), None) => Intent::Update(body),
-            (Write::Delete(_), ..) => Intent::Delete,
+            (Write::Create(_) | Write::Replace(..), Some(body), _) => WriteIntent::Create(body),
+            (Write::Update(_), Some(body), Some(uid)) => WriteIntent::Adopt(body, uid.into()),
+            (Write::Update(_), Some(body), None) => WriteIntent::Update(body),
+            (Write::Delete(_), ..) => WriteIntent::Delete,
             _ => return,
         };
         self.inventory.entry(step.key.clone()).or_default().intent = Some(intent);

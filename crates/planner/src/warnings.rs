@@ -4,27 +4,27 @@ use domain::*;
 use serde_json::Value;
 
 use crate::checklist;
-use crate::plan::{Aim, Planned};
+use crate::plan::{PlanMode, Planned};
 use crate::render::access::{identities, subjects};
-use crate::situation::Situation;
+use crate::situation::ObservedState;
 
-impl Situation {
+impl ObservedState {
     /// `live` must hold all that is in the namespaces concerned.
     pub fn warnings(&self, tenant: &TenantName, planned: &Planned) -> Vec<String> {
         let mut warnings = Vec::new();
-        if matches!(planned.aim, Aim::Release) {
+        if matches!(planned.mode, PlanMode::Release) {
             return vec![
                 "Everything stays in the cluster. Network rules that name this tenant stop matching it.".into(),
             ];
         }
-        for drift in self.drift(tenant).iter().filter(|_| !matches!(planned.aim, Aim::Delete)) {
+        for drift in self.drift(tenant).iter().filter(|_| !matches!(planned.mode, PlanMode::Delete)) {
             let is_planned = planned.changes.iter().any(|change| change.key == drift.key);
             if drift.form == DriftType::Missing && self.live.contains_key(&drift.key) {
                 warnings.push(format!(
                     "An object that isn't Tenantry's has taken the place of {}. Delete it, then repair.",
                     drift.key
                 ));
-            } else if !is_planned || matches!(planned.aim, Aim::Revoke(_)) {
+            } else if !is_planned || matches!(planned.mode, PlanMode::Revoke(_)) {
                 warnings
                     .push(format!("{} has drifted ({}), and this plan leaves that as it is.", drift.key, drift.form));
             }

@@ -12,7 +12,7 @@ const NAMESPACES: usize = 5;
 
 #[derive(Clone, Debug)]
 enum Step {
-    Ask(usize, i128),
+    ChangeRequest(usize, i128),
     Release(usize),
     /// Requests of all its pods, and of those on nodes that count.
     Run(usize, i128, i128),
@@ -45,7 +45,7 @@ fn key(index: usize) -> ChargeKey {
 fn step() -> impl Strategy<Value = Step> {
     let (which, amount) = (0..NAMESPACES, 0_i128..20_000);
     prop_oneof![
-        4 => (which.clone(), amount.clone()).prop_map(|(which, amount)| Step::Ask(which, amount)),
+        4 => (which.clone(), amount.clone()).prop_map(|(which, amount)| Step::ChangeRequest(which, amount)),
         1 => which.clone().prop_map(Step::Release),
         1 => (which.clone(), amount.clone(), amount.clone()).prop_map(|(which, a, b)| Step::Run(which, a.max(b), a.min(b))),
         1 => (which, amount).prop_map(|(which, amount)| Step::EditQuota(which, amount)),
@@ -58,10 +58,10 @@ proptest! {
 
     #[test]
     fn exactly_the_growth_that_fits_is_granted_and_the_totals_follow_the_charges(steps in prop::collection::vec(step(), 1..60)) {
-        let (mut books, mut models, mut allocatable) = (Books::default(), [Model::default(); NAMESPACES], 0);
+        let (mut books, mut models, mut allocatable) = (CapacityLedger::default(), [Model::default(); NAMESPACES], 0);
         for step in [Step::Resize(39_000)].into_iter().chain(steps) {
             match step {
-                Step::Ask(which, amount) => {
+                Step::ChangeRequest(which, amount) => {
                     let (tenant, mut trial, mut after) = (Uuid::from_u128(which as u128), books.clone(), models);
                     let growth = capacity::rehold(&mut trial, tenant, &[(key(which), Hold { tenant, granted: cpu(amount), home: true, billed: None })].into());
                     after[which].granted = Some(amount);

@@ -12,9 +12,9 @@ use uuid::Uuid;
 use crate::{Result, Store, Tx, texts, values};
 
 /// Books that are open for changes: their pools are locked until the transaction ends.
-pub struct Ledger {
-    pub books: Books,
-    pub(crate) stored: Books,
+pub struct LockedLedger {
+    pub books: CapacityLedger,
+    pub(crate) stored: CapacityLedger,
 }
 
 /// The pools, and the clusters that have been seen in whole.
@@ -78,7 +78,7 @@ impl Tx {
         mut pools: BTreeSet<PoolKey>,
         charges: &BTreeSet<ChargeKey>,
         tenant: Option<Uuid>,
-    ) -> Result<Ledger> {
+    ) -> Result<LockedLedger> {
         pools.extend(charges.iter().map(|key| key.pool.clone()));
         let balances = sqlx::query_scalar!(
             r#"SELECT json_build_array(json_build_object('cluster', cluster, 'pool', pool), p) AS "pool!: Json<(PoolKey, Balance)>"
@@ -115,18 +115,18 @@ impl Tx {
         );
         let rows = rows.fetch_all(&mut *self.db).await?;
         let stored = rows.iter().filter_map(|row| Some((row.key.0.clone(), row.charge.clone()?.0))).collect();
-        let stored = Books::new(balances, stored);
+        let stored = CapacityLedger::new(balances, stored);
         let mut books = stored.clone();
         for row in rows {
             books.change(&row.key, |charge| charge.quota = Resources::from_quota(&row.quota.unwrap_or_default()));
         }
-        Ok(Ledger { books, stored })
+        Ok(LockedLedger { books, stored })
     }
 
     /// Writes what changed.
-    pub async fn close_books(&mut self, ledger: &Ledger) -> Result<()> {
+    pub async fn close_books(&mut self, ledger: &LockedLedger) -> Result<()> {
         self.extend_history(ledger).await?;
-        let Ledger { books, stored } = ledger;
+        let LockedLedger { books, stored } = ledger;
         let pools: Vec<_> = books.balances.iter().filter(|(key, now)| stored.balances.get(key) != Some(now)).collect();
         let changed = books.charges().iter().filter(|(key, now)| stored.charges().get(key) != Some(now));
         let (kept, empty): (Vec<_>, Vec<_>) =

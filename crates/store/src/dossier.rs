@@ -9,10 +9,10 @@ use serde_json::json;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Record, Result, Tx, tenants};
+use crate::{OperationRecord, Result, Tx, tenants};
 
 #[derive(Clone, Debug, Deserialize)]
-pub struct Dossier {
+pub struct TenantState {
     pub id: Uuid,
     pub name: TenantName,
     pub requested_by: String,
@@ -22,7 +22,7 @@ pub struct Dossier {
     pub applied_revision: Option<i32>,
     pub applied_id: Option<Uuid>,
     /// In the order of their turns: revocations, the others that are cleared, then one that awaits approval.
-    pub unfinished: Vec<Record>,
+    pub unfinished: Vec<OperationRecord>,
     /// All those that the other fields name.
     pub targets: BTreeMap<Uuid, Arc<Target>>,
     #[serde(with = "domain::pairs")]
@@ -33,7 +33,7 @@ pub struct Dossier {
     pub would_refuse: Vec<Finding>,
 }
 
-impl Dossier {
+impl TenantState {
     /// A tenant that isn't stored yet.
     pub fn new(id: Uuid, requested_by: String, target_id: Uuid, target: Arc<Target>) -> Self {
         Self {
@@ -61,15 +61,15 @@ impl Dossier {
         self.targets.get(&self.applied_id?)
     }
 
-    pub fn target_of(&self, record: &Record) -> Option<&Arc<Target>> {
+    pub fn target_of(&self, record: &OperationRecord) -> Option<&Arc<Target>> {
         self.targets.get(&record.target_id?)
     }
 
-    pub fn under_way(&self) -> impl Iterator<Item = &Record> {
+    pub fn under_way(&self) -> impl Iterator<Item = &OperationRecord> {
         self.unfinished.iter().filter(|record| record.operation.state.is_under_way())
     }
 
-    pub fn take(&mut self, operation: Uuid) -> Option<Record> {
+    pub fn take(&mut self, operation: Uuid) -> Option<OperationRecord> {
         let index = self.unfinished.iter().position(|record| record.operation.id == operation)?;
         Some(self.unfinished.remove(index))
     }
@@ -77,13 +77,13 @@ impl Dossier {
 
 impl Tx {
     /// Locks the name, whether or not a tenant has it.
-    pub async fn lock_tenant(&mut self, name: &TenantName) -> Result<Option<Dossier>> {
+    pub async fn lock_tenant(&mut self, name: &TenantName) -> Result<Option<TenantState>> {
         self.lock("tenant", name).await?;
         self.dossier(name).await
     }
 
     /// Locks the operation, and the tenant that has its tenant's name. That may be a later one, or none.
-    pub async fn lock_tenant_of(&mut self, operation: Uuid) -> Result<Option<Dossier>> {
+    pub async fn lock_tenant_of(&mut self, operation: Uuid) -> Result<Option<TenantState>> {
         let name = sqlx::query_scalar!(
             "SELECT tenant FROM operations o, pg_advisory_xact_lock(hashtext('tenant'), hashtext(tenant))
             WHERE id = $1 FOR UPDATE OF o",
@@ -102,12 +102,12 @@ impl Tx {
         Ok(())
     }
 
-    pub(crate) async fn dossier(&mut self, name: &str) -> Result<Option<Dossier>> {
+    pub(crate) async fn dossier(&mut self, name: &str) -> Result<Option<TenantState>> {
         self.dossier_without(name, None).await
     }
 
     /// With `known` targets, it leaves those and the inventory for the caller to fill in.
-    pub(crate) async fn dossier_without(&mut self, name: &str, known: Option<&[Uuid]>) -> Result<Option<Dossier>> {
+    pub(crate) async fn dossier_without(&mut self, name: &str, known: Option<&[Uuid]>) -> Result<Option<TenantState>> {
         let dossier = sqlx::query_scalar!(
             r#"SELECT json_build_object(
                 'id', t.id, 'name', t.name, 'requested_by', t.requested_by, 'target_id', t.target_id, 'drift', t.drift,
@@ -118,7 +118,7 @@ impl Tx {
                     SELECT coalesce(json_object_agg(id, body), '{}') FROM targets
                     WHERE id = ANY (open.targets || t.target_id || applied.target_id) AND id <> ALL (coalesce($2::uuid[], '{}'))
                 )
-            ) AS "dossier!: Json<Dossier>"
+            ) AS "dossier!: Json<TenantState>"
             FROM tenants t
             LEFT JOIN revisions applied ON (applied.tenant_id, applied.number) = (t.id, t.applied_revision),
             LATERAL (
@@ -165,7 +165,7 @@ impl Tx {
     }
 
     /// Stores the dossier's newest target and revision number. A new revision is credited to `operation`.
-    pub async fn save_tenant(&mut self, tenant: &Dossier, operation: Uuid) -> Result<()> {
+    pub async fn save_tenant(&mut self, tenant: &TenantState, operation: Uuid) -> Result<()> {
         sqlx::query!(
             "WITH tenant AS (
                 INSERT INTO tenants (id, name, requested_by, target_id, revision, tags) VALUES ($1, $2, $3, $4, $5, $6)
@@ -187,7 +187,7 @@ impl Tx {
     }
 
     /// Notes that a revision was delivered.
-    pub async fn apply_revision(&mut self, tenant: &mut Dossier, revision: i32, target_id: Uuid) -> Result<()> {
+    pub async fn apply_revision(&mut self, tenant: &mut TenantState, revision: i32, target_id: Uuid) -> Result<()> {
         if tenant.applied_revision < Some(revision) {
             (tenant.applied_revision, tenant.applied_id) = (Some(revision), Some(target_id));
             sqlx::query!("UPDATE tenants SET applied_revision = $2 WHERE id = $1", tenant.id, revision)
@@ -238,13 +238,13 @@ impl Tx {
         &mut self,
         clusters: &[&ClusterName],
         names: &BTreeSet<NamespaceName>,
-    ) -> Result<BTreeMap<Place, Uuid>> {
+    ) -> Result<BTreeMap<ClusterNamespace, Uuid>> {
         if names.is_empty() {
             return Ok(BTreeMap::new());
         }
         let owners = sqlx::query_scalar!(
             r#"SELECT json_build_array(json_build_object('cluster', cluster, 'namespace', name), tenant_id)
-                AS "pair!: Json<(Place, Uuid)>"
+                AS "pair!: Json<(ClusterNamespace, Uuid)>"
             FROM claims JOIN inventory USING (tenant_id, cluster, kind, name)
             WHERE cluster = ANY ($1) AND kind = 'Namespace' AND name = ANY ($2)"#,
             &crate::texts(clusters),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Dossier, Record, Result, Store, Tx, values};
+use crate::{OperationRecord, Result, Store, TenantState, Tx, values};
 
 #[derive(Serialize)]
 pub(crate) struct NewEvent {
@@ -40,7 +40,13 @@ pub struct EventFilter {
 
 impl Tx {
     /// Like the other events, it is written when the transaction commits, and wakes those who wait for the operation.
-    pub fn operation_event(&mut self, what: impl std::fmt::Display, actor: &str, record: &Record, data: Value) {
+    pub fn operation_event(
+        &mut self,
+        what: impl std::fmt::Display,
+        actor: &str,
+        record: &OperationRecord,
+        data: Value,
+    ) {
         self.events.push(NewEvent {
             name: format!("operation.{what}"),
             actor: actor.into(),
@@ -51,7 +57,7 @@ impl Tx {
         });
     }
 
-    pub fn event(&mut self, name: &str, actor: &str, tenant: Option<&Dossier>, data: Value) {
+    pub fn event(&mut self, name: &str, actor: &str, tenant: Option<&TenantState>, data: Value) {
         let (tenant_id, tenant) = tenant.map(|tenant| (tenant.id, tenant.name.clone())).unzip();
         self.events.push(NewEvent {
             name: name.into(),

@@ -4,7 +4,7 @@ use domain::*;
 use serde_json::{Value, json};
 use sqlx::types::Json;
 
-use crate::{Ledger, Result, Store, Tx, values};
+use crate::{LockedLedger, Result, Store, Tx, values};
 
 /// Which of a consumption's keys tell its rows apart.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ fn stretch(charge: &Charge) -> Option<Value> {
 
 impl Tx {
     /// Ends the stretch of each charge whose grant, payer or use has changed, and begins the next.
-    pub(crate) async fn extend_history(&mut self, Ledger { books, stored }: &Ledger) -> Result<()> {
+    pub(crate) async fn extend_history(&mut self, LockedLedger { books, stored }: &LockedLedger) -> Result<()> {
         let now = books.charges().iter().map(|(key, charge)| (key, stretch(charge)));
         let changed: Vec<_> = now.filter(|(key, now)| *now != stored.charges().get(key).and_then(stretch)).collect();
         if changed.is_empty() {

@@ -3,7 +3,7 @@ use serde_json::json;
 use sqlx::PgExecutor;
 use sqlx::types::Json;
 
-use crate::{Dossier, Error, Lease, Result, Store, Tx};
+use crate::{Error, Lease, Result, Store, TenantState, Tx};
 
 impl Store {
     /// The tenant's objects, or those of one kind, as they were last written. There are none before its first revision is
@@ -36,18 +36,18 @@ impl Tx {
     /// Locks the tenant, stores the last of a run's results, and reads the tenant as it then is.
     pub async fn end_run(
         &mut self,
-        started: &Dossier,
+        started: &TenantState,
         lease: Lease,
         stage: Option<Stage>,
         before: &Inventory,
         after: &Inventory,
-    ) -> Result<Dossier> {
+    ) -> Result<TenantState> {
         self.lock("tenant", &started.name).await?;
         record(&mut *self.db, lease, stage, before, after).await?;
         let known = Vec::from_iter(started.targets.keys().copied());
         let mut tenant = self.dossier_without(&started.name, Some(&known)).await?.ok_or(Error::LeaseLost)?;
         tenant.targets.extend(started.targets.clone());
-        Ok(Dossier { inventory: after.clone(), ..tenant })
+        Ok(TenantState { inventory: after.clone(), ..tenant })
     }
 }
 

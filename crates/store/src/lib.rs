@@ -31,14 +31,14 @@ use sqlx::types::Json;
 use sqlx::{Connection, PgPool, Postgres, Transaction};
 use uuid::Uuid;
 
-pub use books::{Ledger, Overview};
+pub use books::{LockedLedger, Overview};
 pub use connection::{in_time, migrate};
-pub use dossier::Dossier;
+pub use dossier::TenantState;
 pub use events::{EventCursor, EventFilter};
 pub use history::Grouping;
 pub use leases::{LEASE, Lease};
-pub use mirror::{Mirrored, Progress};
-pub use operations::{OperationFilter, Record};
+pub use mirror::{Mirrored, WatchPosition};
+pub use operations::{OperationFilter, OperationRecord};
 pub use queue::Queue;
 pub use reviews::Review;
 pub use tenants::TenantFilter;

@@ -41,7 +41,7 @@ fn storable(value: Value) -> Value {
 
 /// How far the watch of one kind has come.
 #[derive(Clone, Debug, Serialize)]
-pub struct Progress {
+pub struct WatchPosition {
     pub kind: Kind,
     pub version: String,
     /// When its last complete list began.
@@ -63,12 +63,15 @@ impl Tx {
         Ok(values(objects.fetch_all(&mut *self.db).await?))
     }
 
-    pub async fn pod_names(&mut self, places: &BTreeSet<Place>) -> Result<BTreeMap<Place, Vec<String>>> {
+    pub async fn pod_names(
+        &mut self,
+        places: &BTreeSet<ClusterNamespace>,
+    ) -> Result<BTreeMap<ClusterNamespace, Vec<String>>> {
         if places.is_empty() {
             return Ok(BTreeMap::new());
         }
         let names = sqlx::query_scalar!(
-            r#"SELECT json_build_array(place, names) AS "pair!: Json<(Place, Vec<String>)>"
+            r#"SELECT json_build_array(place, names) AS "pair!: Json<(ClusterNamespace, Vec<String>)>"
             FROM jsonb_to_recordset($1) AS place (cluster text, namespace text) JOIN mirror_pods USING (cluster, namespace)"#,
             json!(places)
         );
@@ -98,7 +101,7 @@ impl Tx {
         Ok(values(changed.fetch_all(&mut *self.db).await?))
     }
 
-    pub async fn advance(&mut self, cluster: &ClusterName, progress: &[Progress]) -> Result<()> {
+    pub async fn advance(&mut self, cluster: &ClusterName, progress: &[WatchPosition]) -> Result<()> {
         sqlx::query!(
             "INSERT INTO mirror_versions SELECT $1, * FROM jsonb_to_recordset($2) AS p (kind text, version numeric, listed_at timestamptz)
             ON CONFLICT (cluster, kind) DO UPDATE SET version = excluded.version, listed_at = excluded.listed_at",

@@ -9,7 +9,7 @@ use crate::{Result, Store, Tx, values};
 
 /// An operation, with what only Tenantry needs to know of it.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Record {
+pub struct OperationRecord {
     pub operation: Operation,
     pub tenant_id: Uuid,
     /// A repair, a deletion and a release have none.
@@ -85,7 +85,7 @@ impl Store {
 
 impl Tx {
     /// Stores an operation and ends any lease on it. One that is queued takes the last turn of its tenant's line.
-    pub async fn save(&mut self, record: &Record) -> Result<()> {
+    pub async fn save(&mut self, record: &OperationRecord) -> Result<()> {
         let operation = &record.operation;
         sqlx::query!(
             "INSERT INTO operations AS o (
@@ -132,7 +132,7 @@ impl Tx {
     }
 
     /// Stores an operation's target, revision and plan, and leaves its turn and its lease as they are.
-    pub async fn retarget(&mut self, Record { operation, target_id, .. }: &Record) -> Result<()> {
+    pub async fn retarget(&mut self, OperationRecord { operation, target_id, .. }: &OperationRecord) -> Result<()> {
         sqlx::query!(
             "UPDATE operations SET target_id = $2, revision = $3, plan = $4 WHERE id = $1",
             operation.id,
@@ -146,9 +146,9 @@ impl Tx {
     }
 
     /// The last operation that a person asked for on a tenant of this name.
-    pub async fn latest(&mut self, tenant: &TenantName) -> Result<Option<Record>> {
+    pub async fn latest(&mut self, tenant: &TenantName) -> Result<Option<OperationRecord>> {
         let record = sqlx::query_scalar!(
-            r#"SELECT record_json(o) AS "record!: Json<Record>" FROM operations o
+            r#"SELECT record_json(o) AS "record!: Json<OperationRecord>" FROM operations o
             WHERE tenant = $1 AND NOT automatic ORDER BY id DESC LIMIT 1"#,
             &**tenant
         );

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use domain::IntegrationName;
-use domain::tickets::{Listed, Progress, TicketId};
+use domain::tickets::{Listed, SyncProgress, TicketId};
 use serde::Deserialize;
 use serde_json::json;
 use sqlx::types::Json;
@@ -24,9 +24,9 @@ pub struct Lease {
 
 /// What is kept about a ticket.
 #[derive(Debug, Default, Deserialize)]
-pub struct Case {
+pub struct SyncState {
     pub operation_id: Option<Uuid>,
-    pub progress: Progress,
+    pub progress: SyncProgress,
     /// The visits in a row that failed.
     pub failures: u32,
     /// The operation's, or else that of the last delivery.
@@ -48,7 +48,7 @@ fn held(result: sqlx::postgres::PgQueryResult) -> Result<()> {
 
 impl Tx {
     /// Makes this the ticket's operation, so that there is never one that the ticket doesn't know of.
-    pub async fn tie_ticket(&mut self, lease: &Lease, operation: Uuid, progress: &Progress) -> Result<()> {
+    pub async fn tie_ticket(&mut self, lease: &Lease, operation: Uuid, progress: &SyncProgress) -> Result<()> {
         let tie = sqlx::query!(
             "UPDATE tickets SET operation_id = $4, progress = $5, following = true
             WHERE integration = $1 AND id = $2 AND lease = $3",
@@ -98,7 +98,7 @@ impl Store {
 
     /// Leases the ticket that has waited longest of those that were named, whose operation has moved on, or whose worker
     /// died.
-    pub async fn take_ticket(&self, name: &IntegrationName) -> Result<Option<(Lease, Case)>> {
+    pub async fn take_ticket(&self, name: &IntegrationName) -> Result<Option<(Lease, SyncState)>> {
         let taken = sqlx::query!(
             r#"WITH next AS (
                 SELECT t.id, operation_version(o) AS seen, o.id IS NOT NULL AND o.finished_at IS NULL AS following,
@@ -112,16 +112,16 @@ impl Store {
             UPDATE tickets t SET lease = gen_random_uuid(), not_before = now() + make_interval(secs => $2), due = false,
                 seen = next.seen, following = next.following, traceparent = next.traceparent
             FROM next WHERE integration = $1 AND t.id = next.id
-            RETURNING to_json(t) AS "lease!: Json<Lease>", to_json(t) AS "case!: Json<Case>""#,
+            RETURNING to_json(t) AS "lease!: Json<Lease>", to_json(t) AS "case!: Json<SyncState>""#,
             &**name,
             LEASE.as_secs_f64()
         );
         Ok(taken.fetch_optional(&self.pool).await?.map(|row| (row.lease.0, row.case.0)))
     }
 
-    pub async fn case(&self, name: &IntegrationName, id: &TicketId) -> Result<Case> {
+    pub async fn case(&self, name: &IntegrationName, id: &TicketId) -> Result<SyncState> {
         let case = sqlx::query_scalar!(
-            r#"SELECT to_json(t) AS "case!: Json<Case>" FROM tickets t WHERE integration = $1 AND id = $2"#,
+            r#"SELECT to_json(t) AS "case!: Json<SyncState>" FROM tickets t WHERE integration = $1 AND id = $2"#,
             &**name,
             &**id
         );
@@ -129,7 +129,7 @@ impl Store {
     }
 
     /// Renews the lease, and saves the progress if it is given.
-    pub async fn keep_ticket(&self, lease: &Lease, progress: Option<&Progress>) -> Result<()> {
+    pub async fn keep_ticket(&self, lease: &Lease, progress: Option<&SyncProgress>) -> Result<()> {
         let renewal = sqlx::query!(
             "UPDATE tickets SET not_before = now() + make_interval(secs => $4), progress = coalesce($5, progress)
             WHERE integration = $1 AND id = $2 AND lease = $3",

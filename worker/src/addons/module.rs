@@ -7,15 +7,15 @@ use cluster::OutputSecret;
 use domain::config::Credential;
 use domain::*;
 use opentofu::{Granted, StateName, Workspace};
-use planner::Situation;
+use planner::ObservedState;
 use serde_json::{Map, Value};
 
 use super::subject;
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 use crate::execution::Execution;
 use crate::runs::{Runs, failed};
 
-async fn credentials(calls: &Calls<'_>, key: &ObjectKey, recipe: &Recipe) -> Result<Granted, Halt> {
+async fn credentials(calls: &Calls<'_>, key: &ObjectKey, recipe: &Recipe) -> Result<Granted, ReconcileError> {
     let entry = recipe.entry.as_ref().and_then(|name| calls.worker.intake.config.addons.get(name));
     let entry = entry.ok_or_else(|| {
         failed(format!("The type of {key} is no longer in the catalogue, which has its credentials."))
@@ -34,7 +34,7 @@ async fn credentials(calls: &Calls<'_>, key: &ObjectKey, recipe: &Recipe) -> Res
             secrets.extend(credential.value.is_none().then(|| text.trim().to_owned()));
             read.insert(name.clone(), text);
         }
-        Ok::<_, Halt>(read)
+        Ok::<_, ReconcileError>(read)
     };
     let trimmed =
         |all: BTreeMap<String, String>| all.into_iter().map(|(name, text)| (name, text.trim().into())).collect();
@@ -47,15 +47,15 @@ async fn credentials(calls: &Calls<'_>, key: &ObjectKey, recipe: &Recipe) -> Res
 /// Saves the plan that leads to `wanted`, or to nothing, and finds what was changed outside Tenantry.
 pub async fn examine<'a>(
     runs: &Runs<'a>,
-    situation: &Situation,
+    observed: &ObservedState,
     key: &ObjectKey,
     recipe: &Recipe,
     wanted: Option<&Value>,
-) -> Result<(Workspace<'a>, Vec<ResourceChange>, AddonDrift), Halt> {
-    let (calls, written) = (runs.calls, situation.written(key));
+) -> Result<(Workspace<'a>, Vec<ResourceChange>, AddonDrift), ReconcileError> {
+    let (calls, written) = (runs.calls, observed.written(key));
     let module = recipe.module.as_ref().ok_or_else(|| failed(format!("{key} has no module.")))?;
     let state =
-        Some(StateName::of_addon(situation.owner.tenant, key)).filter(|_| runs.is_cleared() || written.is_some());
+        Some(StateName::of_addon(observed.owner.tenant, key)).filter(|_| runs.is_cleared() || written.is_some());
     let granted = credentials(calls, key, recipe).await?;
     let mut workspace =
         runs.open(|tofu| tofu.addon(state.clone(), module, &calls.worker.intake.config.folder, granted)).await?;
@@ -73,11 +73,11 @@ pub async fn examine<'a>(
         }
     }
     // This also finds a Secret that is in the way, before anything is made for it.
-    let has_namespace = key.place().is_some_and(|place| situation.ours(&place.key()).is_some());
+    let has_namespace = key.place().is_some_and(|place| observed.ours(&place.key()).is_some());
     if let Some(body) = wanted.filter(|_| has_namespace) {
         let secret = OutputSecret::new(key, body, &proposal.outputs);
         let found = match calls.call(&key.cluster, |cluster| cluster.secret_drift(&secret)).await {
-            Err(Halt::Cluster(_, Refused(_))) if is_whole && written == wanted => Some("replaced"),
+            Err(ReconcileError::Cluster(_, Refused(_))) if is_whole && written == wanted => Some("replaced"),
             found => found?,
         };
         drift.extend(found.filter(|_| is_whole).map(|found| ("Secret".into(), found.into())));
@@ -86,14 +86,14 @@ pub async fn examine<'a>(
 }
 
 /// A Secret that isn't Tenantry's stays as it is.
-fn unless_foreign(result: Result<(), Halt>) -> Result<(), Halt> {
+fn unless_foreign(result: Result<(), ReconcileError>) -> Result<(), ReconcileError> {
     match result {
-        Err(Halt::Cluster(_, Refused(cause))) if cause.contains("isn't Tenantry's") => Ok(()),
+        Err(ReconcileError::Cluster(_, Refused(cause))) if cause.contains("isn't Tenantry's") => Ok(()),
         result => result,
     }
 }
 
-pub async fn release(calls: &Calls<'_>, key: &ObjectKey) -> Result<(), Halt> {
+pub async fn release(calls: &Calls<'_>, key: &ObjectKey) -> Result<(), ReconcileError> {
     let secret = OutputSecret::new(key, &Value::Null, &Map::new());
     unless_foreign(calls.call(&key.cluster, |cluster| cluster.unmark(secret.object())).await)
 }
@@ -106,9 +106,9 @@ impl<'a> Execution<'a> {
         key: &ObjectKey,
         wanted: Option<&Value>,
         mut workspace: Workspace<'a>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), ReconcileError> {
         let (calls, tofu) = (runs.calls, runs.tofu()?);
-        let body = wanted.or(self.situation.written(key)).cloned().unwrap_or_default();
+        let body = wanted.or(self.observed.written(key)).cloned().unwrap_or_default();
         self.note(key, &body, Some(Unfinished::Applying));
         self.record(Some(if wanted.is_some() { Stage::Addons } else { Stage::Remove })).await?;
         tofu.states.close_to_public(&calls.worker.intake.store).await?;
@@ -119,8 +119,8 @@ impl<'a> Execution<'a> {
             self.note(key, &body, None);
         } else {
             unless_foreign(calls.call(&key.cluster, |cluster| cluster.delete_custom(secret.object(), None)).await)?;
-            tofu.states.remove(&StateName::of_addon(self.situation.owner.tenant, key).0).await?;
-            self.situation.inventory.remove(key);
+            tofu.states.remove(&StateName::of_addon(self.observed.owner.tenant, key).0).await?;
+            self.observed.inventory.remove(key);
         }
         Ok(self.record(None).await?)
     }

@@ -2,11 +2,11 @@
 
 use cluster::Custom;
 use domain::*;
-use planner::Situation;
+use planner::ObservedState;
 use planner::addons::{departures, unreadiness};
 use serde_json::Value;
 
-use crate::calls::{Calls, Halt};
+use crate::calls::{Calls, ReconcileError};
 use crate::execution::Execution;
 
 fn custom(recipe: &Recipe) -> Custom<'_> {
@@ -21,14 +21,14 @@ fn title(recipe: &Recipe) -> String {
 /// The live object, and whether it is the tenant's: by its UID, or by its labels while a write is open.
 async fn find(
     calls: &Calls<'_>,
-    situation: &Situation,
+    observed: &ObservedState,
     key: &ObjectKey,
     recipe: &Recipe,
-) -> Result<Option<(Value, bool)>, Halt> {
+) -> Result<Option<(Value, bool)>, ReconcileError> {
     let live = calls.call(&key.cluster, |cluster| cluster.get_custom(custom(recipe))).await?;
-    let is_open = situation.written(key).and_then(Unfinished::of) == Some(Unfinished::Applying);
+    let is_open = observed.written(key).and_then(Unfinished::of) == Some(Unfinished::Applying);
     let is_ours = |live: &Value| {
-        situation.inventory.get(key).is_some_and(|entry| entry.owns(live)) || (is_open && situation.owner.marks(live))
+        observed.inventory.get(key).is_some_and(|entry| entry.owns(live)) || (is_open && observed.owner.marks(live))
     };
     let is_ours = live.as_ref().map(is_ours);
     Ok(live.zip(is_ours))
@@ -36,13 +36,13 @@ async fn find(
 
 pub async fn examine(
     calls: &Calls<'_>,
-    situation: &Situation,
+    observed: &ObservedState,
     key: &ObjectKey,
     recipe: &Recipe,
     stays: bool,
-) -> Result<AddonDrift, Halt> {
-    let landed = situation.written(key).filter(|body| Unfinished::of(body) != Some(Unfinished::Applying));
-    Ok(match (find(calls, situation, key, recipe).await?, landed) {
+) -> Result<AddonDrift, ReconcileError> {
+    let landed = observed.written(key).filter(|body| Unfinished::of(body) != Some(Unfinished::Applying));
+    Ok(match (find(calls, observed, key, recipe).await?, landed) {
         _ if !stays => AddonDrift::new(),
         (Some((_, false)), None) => return Err(foreign(key, recipe)),
         (Some((_, false)), Some(_)) => [(title(recipe), "replaced".into())].into(),
@@ -52,14 +52,19 @@ pub async fn examine(
     })
 }
 
-fn foreign(key: &ObjectKey, recipe: &Recipe) -> Halt {
+fn foreign(key: &ObjectKey, recipe: &Recipe) -> ReconcileError {
     let detail =
         format!("{} exists in cluster {} and isn't this tenant's, so {key} can't be made", title(recipe), key.cluster);
-    Halt::Failed(Failure::new(Code::AlreadyExists, detail))
+    ReconcileError::Failed(Failure::new(Code::AlreadyExists, detail))
 }
 
-pub async fn release(calls: &Calls<'_>, situation: &Situation, key: &ObjectKey, recipe: &Recipe) -> Result<(), Halt> {
-    match find(calls, situation, key, recipe).await? {
+pub async fn release(
+    calls: &Calls<'_>,
+    observed: &ObservedState,
+    key: &ObjectKey,
+    recipe: &Recipe,
+) -> Result<(), ReconcileError> {
+    match find(calls, observed, key, recipe).await? {
         Some((_, true)) => calls.call(&key.cluster, |cluster| cluster.unmark(custom(recipe))).await,
         _ => Ok(()),
     }
@@ -72,12 +77,12 @@ impl Execution<'_> {
         calls: &Calls<'_>,
         key: &ObjectKey,
         body: &Value,
-    ) -> Result<Option<String>, Halt> {
+    ) -> Result<Option<String>, ReconcileError> {
         let recipe = Recipe::of(body);
-        let is_applied = self.situation.inventory.get(key).is_some_and(|entry| {
+        let is_applied = self.observed.inventory.get(key).is_some_and(|entry| {
             entry.drift.is_none() && entry.body == Some(Unfinished::marked(body, Some(Unfinished::Waiting)))
         });
-        let live = match find(calls, &self.situation, key, &recipe).await? {
+        let live = match find(calls, &self.observed, key, &recipe).await? {
             Some((_, false)) => return Err(foreign(key, &recipe)),
             Some((live, true)) if is_applied => live,
             _ => {
@@ -92,19 +97,23 @@ impl Execution<'_> {
     }
 
     /// Finalizers are never forced.
-    pub(super) async fn remove_object(&mut self, calls: &Calls<'_>, key: &ObjectKey) -> Result<Option<String>, Halt> {
-        let recipe = self.situation.written(key).map(Recipe::of).unwrap_or_default();
-        let mut found = find(calls, &self.situation, key, &recipe).await?;
+    pub(super) async fn remove_object(
+        &mut self,
+        calls: &Calls<'_>,
+        key: &ObjectKey,
+    ) -> Result<Option<String>, ReconcileError> {
+        let recipe = self.observed.written(key).map(Recipe::of).unwrap_or_default();
+        let mut found = find(calls, &self.observed, key, &recipe).await?;
         if let Some((live, true)) = found.as_ref().filter(|(live, _)| !live.is_terminating()) {
             self.record(Some(Stage::Remove)).await?;
             calls.call(&key.cluster, |cluster| cluster.delete_custom(custom(&recipe), live.uid())).await?;
-            found = find(calls, &self.situation, key, &recipe).await?;
+            found = find(calls, &self.observed, key, &recipe).await?;
         }
         if let Some((live, true)) = found {
             let fault = unreadiness(&live).map(|fault| format!(": {fault}")).unwrap_or_default();
             return Ok(Some(format!("{} to go{fault}", title(&recipe))));
         }
-        self.situation.inventory.remove(key);
+        self.observed.inventory.remove(key);
         Ok(None)
     }
 }

@@ -12,7 +12,7 @@ use chrono::Utc;
 use cluster::{Collection, Seen};
 use domain::*;
 use intake::Intake;
-use store::{Progress, in_time};
+use store::{WatchPosition, in_time};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -66,7 +66,7 @@ struct Observer<'a> {
     machines: Machines<'a>,
     pending: Pending<'a>,
     strays: Strays,
-    progress: BTreeMap<Kind, Progress>,
+    progress: BTreeMap<Kind, WatchPosition>,
 }
 
 impl<'a> Observer<'a> {
@@ -106,7 +106,7 @@ impl<'a> Observer<'a> {
             let (worker, name, watched) = (worker.clone(), self.name.clone(), collection.clone());
             let glance = move |seen: &Seen| {
                 if let Collection::Of(kind) = watched {
-                    worker.sightings.note(&name, kind, seen);
+                    worker.watch_cache.note(&name, kind, seen);
                 }
             };
             watchers.spawn(cluster.clone().follow(collection.clone(), lifetime, glance, sender.clone()));
@@ -145,7 +145,7 @@ impl<'a> Observer<'a> {
         if let (Some((_, version)), Some(listed_at), false) =
             (&watch.alive, watch.listing, matches!(seen, Seen::Listing | Seen::Item(_)))
         {
-            self.progress.insert(kind, Progress { kind, version: version.clone(), listed_at });
+            self.progress.insert(kind, WatchPosition { kind, version: version.clone(), listed_at });
         }
         self.pending.take(kind, seen);
     }

@@ -15,7 +15,7 @@ use super::overlay;
 use super::source::Entry;
 use super::totals::Totals;
 use crate::terminal::client::{AT_ONCE, Client, Refused, send};
-use crate::terminal::follow::{Terms, bar, ending};
+use crate::terminal::follow::{SubmitOptions, bar, ending};
 use crate::terminal::{Ending, Terminal, plan};
 
 /// Up to this many tenants are read one by one. For more, listing all takes fewer calls.
@@ -23,7 +23,7 @@ const FEW: usize = 20;
 
 pub struct Batch<'a> {
     pub terminal: &'a Terminal,
-    pub terms: &'a Terms,
+    pub terms: &'a SubmitOptions,
     pub entries: Vec<Entry>,
     /// The operations that the file's tenants have pending.
     pending: BTreeMap<TenantName, uuid::Uuid>,
@@ -45,7 +45,7 @@ pub struct Rehearsal {
 impl<'a> Batch<'a> {
     pub async fn new(
         terminal: &'a Terminal,
-        terms: &'a Terms,
+        terms: &'a SubmitOptions,
         mut entries: Vec<Entry>,
         faults: &mut Vec<FileFault>,
     ) -> Result<Self> {

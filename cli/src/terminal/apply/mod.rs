@@ -19,7 +19,7 @@ use self::batch::{Batch, Rehearsal};
 use self::faults::FileFault;
 use self::outcome::{Outcome, Report};
 use self::source::Source;
-use super::follow::{Terms, ending};
+use super::follow::{SubmitOptions, ending};
 use super::{Ending, Terminal, confirm, is_attended, views};
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Apply {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
-    terms: Terms,
+    terms: SubmitOptions,
 }
 
 impl Apply {

@@ -173,7 +173,7 @@ impl Config {
             .chain(self.addons.values().flat_map(|addon| addon.credentials.secrets()).map(|secret| &*secret.namespace))
     }
 
-    pub fn reserves_namespace(&self, place: &Place) -> bool {
+    pub fn reserves_namespace(&self, place: &ClusterNamespace) -> bool {
         self.reserved_in(&place.cluster).any(|pattern| WildMatch::new(pattern).matches(&place.namespace))
     }
 

@@ -11,7 +11,7 @@ use crate::*;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Progress {
+pub struct SyncProgress {
     /// The fingerprint of the request that was last answered.
     pub asked: Option<String>,
     /// The operation that was cancelled for an edit.
@@ -34,7 +34,7 @@ pub struct Posted {
 }
 
 #[derive(Debug)]
-pub enum Step<'a> {
+pub enum SyncAction<'a> {
     /// There is nothing to do, for this reason.
     Rest(&'static str),
     Submit(&'a Mapping),
@@ -49,7 +49,7 @@ pub enum Step<'a> {
     Forget,
 }
 
-impl Progress {
+impl SyncProgress {
     /// The ticket's operation, unless an edit has done away with it.
     pub fn current(&self, operation: Option<Operation>) -> Option<Operation> {
         operation.filter(|operation| Some(operation.id) != self.replaced || operation.state != State::Cancelled)
@@ -61,32 +61,33 @@ impl Progress {
         ticket: &Ticket,
         verdicts: &'a [Verdict],
         operation: Option<&'a Operation>,
-    ) -> Step<'a> {
+    ) -> SyncAction<'a> {
         let mapping = settings.mapping(ticket, self.asked.is_some());
         let edited = mapping.filter(|mapping| Some(mapping.fingerprint(ticket)) != self.asked);
         let Some(operation) = operation else {
             return match edited {
-                _ if ticket.is_closed && self.asked.is_some() => Step::Forget,
-                _ if ticket.is_closed => Step::Rest("it is closed"),
-                Some(mapping) => Step::Submit(mapping),
-                None if mapping.is_some() => Step::Rest("it was refused, and hasn't been edited since"),
-                None => Step::Rest("it matches none of the integration's requests"),
+                _ if ticket.is_closed && self.asked.is_some() => SyncAction::Forget,
+                _ if ticket.is_closed => SyncAction::Rest("it is closed"),
+                Some(mapping) => SyncAction::Submit(mapping),
+                None if mapping.is_some() => SyncAction::Rest("it was refused, and hasn't been edited since"),
+                None => SyncAction::Rest("it matches none of the integration's requests"),
             };
         };
         if operation.state != State::AwaitingApproval {
-            return edited.map_or(Step::Rest("it has had its change"), |mapping| Step::TooLate(mapping, operation));
+            return edited
+                .map_or(SyncAction::Rest("it has had its change"), |mapping| SyncAction::TooLate(mapping, operation));
         }
         if edited.is_some() && !ticket.is_closed {
-            return Step::Replace(operation);
+            return SyncAction::Replace(operation);
         }
         let posted = self.posted.as_ref().filter(|posted| posted.digest == operation.plan.digest);
         let counts = |verdict: &&Verdict| {
             !self.spent.contains(&verdict.id) && posted.is_some_and(|posted| verdict.time > posted.time)
         };
         match verdicts.iter().filter(counts).max_by_key(|verdict| verdict.time) {
-            Some(verdict) if mapping.is_some() && edited.is_none() => Step::Decide(operation, verdict),
-            _ if ticket.is_closed || mapping.is_none() => Step::Withdraw(operation),
-            _ => Step::Rest("its plan awaits an approval"),
+            Some(verdict) if mapping.is_some() && edited.is_none() => SyncAction::Decide(operation, verdict),
+            _ if ticket.is_closed || mapping.is_none() => SyncAction::Withdraw(operation),
+            _ => SyncAction::Rest("its plan awaits an approval"),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::Intake;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Desk(#[from] integrations::tickets::Error),
+    TicketClient(#[from] integrations::tickets::Error),
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]

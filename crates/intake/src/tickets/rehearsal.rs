@@ -2,7 +2,7 @@
 
 use domain::tickets::*;
 use domain::*;
-use integrations::tickets::Desk;
+use integrations::tickets::TicketClient;
 
 use super::Result;
 use super::request::{Request, approver};
@@ -18,22 +18,24 @@ impl Intake {
     pub async fn rehearse_ticket(
         &self,
         via: &IntegrationName,
-        desk: &Desk,
+        client: &TicketClient,
         ticket: &Ticket,
         is_live: bool,
     ) -> Result<Rehearsal> {
-        let (settings, case) = (desk.settings(), self.store.case(via, &ticket.id).await?);
+        let (settings, case) = (client.settings(), self.store.case(via, &ticket.id).await?);
         let operation = case.progress.current(self.operation_of_ticket(via, case.operation_id).await?);
-        let verdicts = if is_live && operation.is_some() { desk.verdicts(ticket).await? } else { Vec::new() };
+        let verdicts = if is_live && operation.is_some() { client.verdicts(ticket).await? } else { Vec::new() };
         let only = |line: String| Ok(Rehearsal { lines: vec![line], is_refused: false });
         let mapping = match case.progress.next(settings, ticket, &verdicts, operation.as_ref()) {
-            Step::Submit(mapping) => mapping,
-            Step::Rest(why) => return only(format!("Nothing would be done: {why}.")),
-            Step::Forget => return only("Nothing would be done: it is closed.".into()),
-            Step::Replace(old) => return only(format!("The operation {} would be replaced by the edit's.", old.id)),
-            Step::Withdraw(old) => return only(format!("The operation {} would be cancelled.", old.id)),
-            Step::TooLate(..) => return only("The ticket would be told that this edit comes too late.".into()),
-            Step::Decide(operation, verdict) => {
+            SyncAction::Submit(mapping) => mapping,
+            SyncAction::Rest(why) => return only(format!("Nothing would be done: {why}.")),
+            SyncAction::Forget => return only("Nothing would be done: it is closed.".into()),
+            SyncAction::Replace(old) => {
+                return only(format!("The operation {} would be replaced by the edit's.", old.id));
+            }
+            SyncAction::Withdraw(old) => return only(format!("The operation {} would be cancelled.", old.id)),
+            SyncAction::TooLate(..) => return only("The ticket would be told that this edit comes too late.".into()),
+            SyncAction::Decide(operation, verdict) => {
                 let verb = if verdict.approves { "approve" } else { "reject" };
                 return only(match approver(via, settings, verdict) {
                     Ok(Caller { subject, .. }) => {
@@ -46,7 +48,7 @@ impl Intake {
         let (mut lines, mut groups) = (Vec::new(), Vec::new());
         if let Ok(Wanted { reporter, tenant, values, .. }) = mapping.read(ticket, &settings.people) {
             if is_live {
-                groups = desk.groups(ticket).await?;
+                groups = client.groups(ticket).await?;
             }
             lines.push(format!(
                 "{reporter}, in the groups [{}], asks for `{}` of {tenant}.",

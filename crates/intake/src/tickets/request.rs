@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Result, answer, caller};
 use crate::submit::Origin;
-use crate::{Ask, Intake, NamespaceRef, Terms};
+use crate::{ChangeRequest, Intake, NamespaceRef, SubmitOptions};
 
 /// A ticket's request, with the groups of its reporter.
 pub(super) struct Request<'a> {
@@ -29,7 +29,8 @@ impl Request<'_> {
         let submission = async {
             let wanted = self.mapping.read(self.ticket, &self.settings.people)?;
             let reporter = Caller { groups: self.groups, ..caller(&wanted.reporter, Role::Requester, self.via) };
-            let terms = Terms { dry_run: origin.is_none(), review: self.mapping.review, ..Terms::default() };
+            let terms =
+                SubmitOptions { dry_run: origin.is_none(), review: self.mapping.review, ..SubmitOptions::default() };
             let (tenant, ask) = (wanted.tenant.clone(), ask(self.mapping.change, wanted)?);
             Ok(intake.submit_from(origin, &reporter, Some(tenant), ask, &terms).await?.shown_to(&reporter))
         };
@@ -37,21 +38,23 @@ impl Request<'_> {
     }
 }
 
-fn ask(change: TicketChange, Wanted { tenant, namespace, mut values, .. }: Wanted) -> crate::Result<Ask> {
+fn ask(change: TicketChange, Wanted { tenant, namespace, mut values, .. }: Wanted) -> crate::Result<ChangeRequest> {
     let member = |values| Reader::<Member>::default().read(values)?.into_result();
     Ok(match (change, namespace) {
         (TicketChange::Onboard, _) => {
             values["name"] = json!(tenant);
-            Ask::Create(values)
+            ChangeRequest::Create(values)
         }
-        (TicketChange::Quota, Some((name, cluster))) => Ask::PatchNamespace(NamespaceRef { name, cluster }, values),
-        (TicketChange::Update | TicketChange::Quota, _) => Ask::Patch(values),
+        (TicketChange::Quota, Some((name, cluster))) => {
+            ChangeRequest::PatchNamespace(NamespaceRef { name, cluster }, values)
+        }
+        (TicketChange::Update | TicketChange::Quota, _) => ChangeRequest::Patch(values),
         (TicketChange::Member, _) if values["role"] == "none" => {
             values["role"] = json!(MemberRole::Viewer);
-            Ask::RemoveMember(member(values)?.identity())
+            ChangeRequest::RemoveMember(member(values)?.identity())
         }
-        (TicketChange::Member, _) => Ask::SetMember(member(values)?),
-        (TicketChange::Delete, _) => Ask::Delete,
+        (TicketChange::Member, _) => ChangeRequest::SetMember(member(values)?),
+        (TicketChange::Delete, _) => ChangeRequest::Delete,
     })
 }
 

@@ -3,8 +3,8 @@
 use domain::config::Mapping;
 use domain::tickets::*;
 use domain::*;
-use integrations::tickets::Desk;
-use store::tickets::{Case, Lease};
+use integrations::tickets::TicketClient;
+use store::tickets::{Lease, SyncState};
 use uuid::Uuid;
 
 use super::request::{Request, approver};
@@ -14,18 +14,18 @@ use crate::submit::Origin;
 
 pub struct Visit<'a> {
     intake: &'a Intake,
-    desk: &'a Desk,
+    client: &'a TicketClient,
     lease: &'a Lease,
     ticket: Ticket,
     operation: Option<Uuid>,
-    progress: Progress,
+    progress: SyncProgress,
 }
 
 impl<'a> Visit<'a> {
     /// Reads the ticket, does what it asks, and tells it how that stands.
-    pub async fn make(intake: &'a Intake, desk: &'a Desk, lease: &'a Lease, case: Case) -> Result<()> {
-        let ticket = desk.read(&lease.id).await?;
-        let mut visit = Self { intake, desk, lease, ticket, operation: case.operation_id, progress: case.progress };
+    pub async fn make(intake: &'a Intake, client: &'a TicketClient, lease: &'a Lease, case: SyncState) -> Result<()> {
+        let ticket = client.read(&lease.id).await?;
+        let mut visit = Self { intake, client, lease, ticket, operation: case.operation_id, progress: case.progress };
         while visit.step().await? {}
         Ok(())
     }
@@ -36,7 +36,7 @@ impl<'a> Visit<'a> {
         let operation = self.progress.current(found);
         let mut verdicts = Vec::new();
         if operation.as_ref().is_some_and(|operation| operation.state == State::AwaitingApproval) {
-            verdicts = self.desk.verdicts(&self.ticket).await?;
+            verdicts = self.client.verdicts(&self.ticket).await?;
             // One that was taken back counts again if it is given again.
             self.progress.spent.retain(|id| verdicts.iter().any(|verdict| verdict.id == *id));
         }
@@ -44,21 +44,21 @@ impl<'a> Visit<'a> {
             self.report(operation, &verdicts).await?;
         }
         self.write_back().await?;
-        match self.progress.next(self.desk.settings(), &self.ticket, &verdicts, operation.as_ref()) {
-            Step::Rest(_) => return Ok(false),
-            Step::Submit(mapping) => self.submit(mapping).await?,
-            Step::Replace(operation) => {
+        match self.progress.next(self.client.settings(), &self.ticket, &verdicts, operation.as_ref()) {
+            SyncAction::Rest(_) => return Ok(false),
+            SyncAction::Submit(mapping) => self.submit(mapping).await?,
+            SyncAction::Replace(operation) => {
                 (self.progress.replaced, self.progress.asked) = (Some(operation.id), Some(String::new()));
                 self.save().await?;
                 self.cancel(operation, "The ticket was edited.").await?;
             }
-            Step::TooLate(mapping, operation) => {
+            SyncAction::TooLate(mapping, operation) => {
                 self.progress.asked = Some(mapping.fingerprint(&self.ticket));
                 self.progress.outbox.push(Note::too_late(operation));
             }
-            Step::Decide(operation, verdict) => self.decide(operation, verdict).await?,
-            Step::Withdraw(operation) => self.cancel(operation, "The ticket no longer asks for it.").await?,
-            Step::Forget => self.progress.asked = None,
+            SyncAction::Decide(operation, verdict) => self.decide(operation, verdict).await?,
+            SyncAction::Withdraw(operation) => self.cancel(operation, "The ticket no longer asks for it.").await?,
+            SyncAction::Forget => self.progress.asked = None,
         }
         Ok(true)
     }
@@ -69,13 +69,13 @@ impl<'a> Visit<'a> {
     }
 
     async fn submit(&mut self, mapping: &Mapping) -> Result<()> {
-        let Self { intake, desk, lease, ticket, progress, .. } = self;
-        let groups = match desk.settings().people.identify(&ticket.reporter) {
-            Ok(_) => desk.groups(ticket).await?,
+        let Self { intake, client, lease, ticket, progress, .. } = self;
+        let groups = match client.settings().people.identify(&ticket.reporter) {
+            Ok(_) => client.groups(ticket).await?,
             Err(_) => Vec::new(),
         };
         progress.asked = Some(mapping.fingerprint(ticket));
-        let request = Request { via: &lease.integration, settings: desk.settings(), mapping, ticket, groups };
+        let request = Request { via: &lease.integration, settings: client.settings(), mapping, ticket, groups };
         match request.submit(intake, Some(Origin { key: &ticket.key, lease, progress })).await? {
             Ok(operation) => self.operation = Some(operation.id),
             Err(problem) => {
@@ -97,7 +97,7 @@ impl<'a> Visit<'a> {
     async fn decide(&mut self, operation: &Operation, verdict: &Verdict) -> Result<()> {
         let (via, comment) = (&self.lease.integration, Some(format!("Decided on the ticket {}.", self.ticket.key)));
         let decision = async {
-            let approver = approver(via, self.desk.settings(), verdict)?;
+            let approver = approver(via, self.client.settings(), verdict)?;
             if verdict.approves {
                 let approval = Approval { digest: operation.plan.digest.clone(), comment };
                 self.intake.approve(&approver, operation.id, approval).await
@@ -134,7 +134,7 @@ impl<'a> Visit<'a> {
             handover = status.map(|tenant| tenant.handover).unwrap_or_default();
         }
         let progress = &mut self.progress;
-        progress.outbox.push(Note::about(operation, &handover, self.desk.settings()));
+        progress.outbox.push(Note::about(operation, &handover, self.client.settings()));
         progress.spent.extend(verdicts.iter().map(|verdict| verdict.id.clone()));
         (progress.told, progress.posted) = (Some(news), None);
         Ok(())
@@ -142,20 +142,20 @@ impl<'a> Visit<'a> {
 
     /// Empties the outbox. A comment that was tried before is looked for first, because it may have landed.
     async fn write_back(&mut self) -> Result<()> {
-        let (desk, id) = (self.desk, &self.lease.id);
+        let (client, id) = (self.client, &self.lease.id);
         while let Some(note) = self.progress.outbox.first().cloned() {
             if let Some(text) = &note.text {
-                let found = if let Some(mark) = note.mark { desk.find(id, mark).await? } else { None };
+                let found = if let Some(mark) = note.mark { client.find(id, mark).await? } else { None };
                 let mark = *self.progress.outbox[0].mark.get_or_insert_with(Uuid::new_v4);
                 self.save().await?;
-                let time = if let Some(time) = found { time } else { desk.comment(id, text, mark).await? };
+                let time = if let Some(time) = found { time } else { client.comment(id, text, mark).await? };
                 self.progress.posted =
                     note.digest.map(|digest| Posted { digest, time }).or(self.progress.posted.take());
                 self.progress.outbox[0].text = None;
             }
-            if let Some(state) = note.standing.and_then(|standing| desk.settings().states.get(&standing)) {
+            if let Some(state) = note.standing.and_then(|standing| client.settings().states.get(&standing)) {
                 self.save().await?;
-                match desk.move_to(id, state).await {
+                match client.move_to(id, state).await {
                     Err(error) if error.forbids_move() => tracing::warn!(ticket = self.ticket.key, %error, "not moved"),
                     moved => moved?,
                 }

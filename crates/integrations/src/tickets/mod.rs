@@ -23,20 +23,20 @@ pub type Result<T> = std::result::Result<T, Error>;
 const MOST: usize = 10_000;
 
 /// One integration's ticket system.
-pub struct Desk {
+pub struct TicketClient {
     http: Http,
 }
 
 macro_rules! in_dialect {
-    ($desk:ident.$($call:tt)*) => {
-        match $desk.settings().system {
-            TicketSystem::Servicenow => ServiceNow(&$desk.http).$($call)*,
-            TicketSystem::JiraCloud | TicketSystem::JiraDataCenter => Jira(&$desk.http).$($call)*,
+    ($client:ident.$($call:tt)*) => {
+        match $client.settings().system {
+            TicketSystem::Servicenow => ServiceNow(&$client.http).$($call)*,
+            TicketSystem::JiraCloud | TicketSystem::JiraDataCenter => Jira(&$client.http).$($call)*,
         }
     };
 }
 
-impl Desk {
+impl TicketClient {
     pub fn new(settings: &Integration) -> Result<Self> {
         Ok(Self { http: Http::new(settings)? })
     }

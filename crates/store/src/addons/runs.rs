@@ -4,7 +4,7 @@ use domain::*;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Error, Lease, Record, Result, Store, Tx, values};
+use crate::{Error, Lease, OperationRecord, Result, Store, Tx, values};
 
 impl Tx {
     /// Why workers can't run `tofu`, if they can't.
@@ -21,7 +21,7 @@ impl Store {
         Ok(())
     }
 
-    pub async fn begin_tofu_run(&self, record: &Record, subject: &str, applies: bool) -> Result<i64> {
+    pub async fn begin_tofu_run(&self, record: &OperationRecord, subject: &str, applies: bool) -> Result<i64> {
         let id = sqlx::query_scalar!(
             "INSERT INTO tofu_runs (operation_id, tenant_id, subject, applies) VALUES ($1, $2, $3, $4) RETURNING id",
             record.operation.id,

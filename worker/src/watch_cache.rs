@@ -12,7 +12,7 @@ use tokio::sync::watch::{Receiver, Sender};
 pub type Awaited = BTreeMap<ObjectKey, Receiver<Value>>;
 
 #[derive(Default)]
-pub struct Sightings(Mutex<State>);
+pub struct WatchCache(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -21,7 +21,7 @@ struct State {
     awaited: HashMap<ObjectKey, Sender<Value>>,
 }
 
-impl Sightings {
+impl WatchCache {
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

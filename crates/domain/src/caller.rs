@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 use utoipa::ToSchema;
 
-use crate::{Code, Member, MemberKind, MemberRole, Problem, TenantSpec};
+use crate::{Code, Member, MemberKind, MemberRole, Problem};
 
 /// The name under which Tenantry acts by itself.
 pub const TENANTRY: &str = "tenantry";
@@ -68,15 +68,17 @@ impl Caller {
         Scope((!self.sees_everything()).then_some(self))
     }
 
-    pub fn is(&self, member: &Member) -> bool {
-        match member.kind {
-            MemberKind::User => self.subject == *member.name,
-            MemberKind::Group => self.groups.iter().any(|group| *group == *member.name),
+    /// Whether the caller is this user, or in this group.
+    pub fn is(&self, kind: MemberKind, name: &str) -> bool {
+        match kind {
+            MemberKind::User => self.subject == name,
+            MemberKind::Group => self.groups.iter().any(|group| group == name),
         }
     }
 
-    pub fn administers(&self, spec: &TenantSpec) -> bool {
-        let is_admin_member = |member: &Member| member.role == MemberRole::Admin && self.is(member);
-        self.is_admin() || (self.has(Role::Requester) && spec.members.iter().any(is_admin_member))
+    /// Whether the caller may change a tenant that has these members.
+    pub fn administers(&self, members: &[Member]) -> bool {
+        let is_admin_member = |member: &Member| member.role == MemberRole::Admin && self.is(member.kind, &member.name);
+        self.is_admin() || (self.has(Role::Requester) && members.iter().any(is_admin_member))
     }
 }

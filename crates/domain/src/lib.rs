@@ -2,6 +2,7 @@
 
 mod addon;
 mod amount;
+mod approval;
 mod books;
 mod caller;
 pub mod config;
@@ -35,6 +36,7 @@ pub mod webhooks;
 
 pub use addon::*;
 pub use amount::*;
+pub use approval::*;
 pub use books::*;
 pub use caller::*;
 pub use drift::*;

@@ -21,7 +21,7 @@ pub struct Operation {
     pub comment: Option<String>,
     /// The request's `ticket`.
     pub ticket: Option<String>,
-    /// The revision that it delivers, once it is cleared to run. A dry run has one only if it would make no new one.
+    /// The revision that it delivers, once it is queued. A dry run has one only if it would make no new one.
     pub revision: Option<i32>,
     pub plan: Plan,
     /// The stage that it has reached.
@@ -50,6 +50,11 @@ impl Operation {
             self.plan.warnings = vec!["The plan of an adoption is shown to its approvers only.".into()];
         }
         self
+    }
+
+    /// Whether a worker has more to do before it ends, or before an approver can read it.
+    pub fn is_with_workers(&self) -> bool {
+        self.state.is_under_way() || (self.state == State::AwaitingApproval && !self.plan.complete)
     }
 
     pub fn was_asked_by(&self, person: &str) -> bool {
@@ -95,7 +100,7 @@ pub enum State {
 }
 
 impl State {
-    /// Cleared to run, and not ended.
+    /// Queued or running.
     pub fn is_under_way(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
     }
@@ -112,14 +117,30 @@ pub struct Check {
 /// Why an operation didn't succeed.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Failure {
-    pub code: String,
+    pub code: FailureCode,
     pub detail: String,
 }
 
 impl Failure {
-    pub fn new(code: impl ToString, detail: impl Into<String>) -> Self {
-        Self { code: code.to_string(), detail: detail.into() }
+    pub fn new(code: FailureCode, detail: impl Into<String>) -> Self {
+        Self { code, detail: detail.into() }
     }
+}
+
+/// The kind of a failure, for programs.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum FailureCode {
+    RefusedByCluster,
+    CheckFailed,
+    AlreadyExists,
+    OpentofuFailed,
+    DeletionProtected,
+    CapacityExceeded,
+    PolicyDenied,
+    Superseded,
+    Expired,
 }
 
 /// A volume that outlives its namespace.

@@ -3,7 +3,7 @@ use serde_json::Value;
 use strum::Display;
 use utoipa::ToSchema;
 
-use crate::{ClusterName, Kind, ObjectKey, PoolName, ResourceChange, Resources};
+use crate::{ApprovalCode, ApprovalReason, ClusterName, Kind, ObjectKey, PoolName, ResourceChange, Resources};
 
 /// What an operation will do.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -17,6 +17,10 @@ pub struct Plan {
     pub complete: bool,
     pub changes: Vec<Change>,
     pub approval_reasons: Vec<String>,
+    /// The code of each of `approvalReasons`, in the same order.
+    #[serde(default)]
+    #[schema(required)]
+    pub approval_codes: Vec<ApprovalCode>,
     pub warnings: Vec<String>,
     /// For each pool in which the tenant grows, as it stood when this was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -36,16 +40,37 @@ fn was_complete() -> bool {
     true
 }
 
-impl crate::Operation {
-    /// Whether a worker has more to do before it ends, or before an approver can read it.
-    pub fn is_with_workers(&self) -> bool {
-        self.state.is_under_way() || (self.state == crate::State::AwaitingApproval && !self.plan.complete)
-    }
-}
-
 impl Plan {
     pub fn adopts(&self) -> bool {
         self.changes.iter().any(|change| change.adopts)
+    }
+
+    pub fn needs_approval(&self) -> bool {
+        !self.approval_reasons.is_empty()
+    }
+
+    pub fn reasons(&self) -> impl Iterator<Item = ApprovalReason> {
+        self.approval_codes.iter().zip(&self.approval_reasons).map(|(code, detail)| ApprovalReason::new(*code, detail))
+    }
+
+    /// Adds the reasons that the plan doesn't give yet.
+    pub fn add_reasons(&mut self, reasons: impl IntoIterator<Item = ApprovalReason>) {
+        for ApprovalReason { code, detail } in reasons {
+            if !self.approval_reasons.contains(&detail) {
+                self.approval_codes.push(code);
+                self.approval_reasons.push(detail);
+            }
+        }
+    }
+
+    /// Whether an approval of this plan also covers that reason.
+    pub fn covers(&self, reason: &ApprovalReason) -> bool {
+        self.reasons().any(|approved| reason.is_covered_by(&approved))
+    }
+
+    /// This plan's change to the same object.
+    pub fn change_to(&self, key: &ObjectKey) -> Option<&Change> {
+        self.changes.iter().find(|change| change.key == *key)
     }
 }
 
@@ -87,6 +112,24 @@ impl Change {
     /// Whether deletion protection forbids it.
     pub fn destroys(&self) -> bool {
         self.action == Action::Delete && matches!(self.key.kind, Kind::Namespace | Kind::StorageClass | Kind::Addon)
+    }
+
+    /// Whether this is the `accepted` change to the same object, a part of it, or what an interrupted run left of it.
+    /// Whether it overwrites a change made by hand isn't compared.
+    pub fn is_within(&self, accepted: &Self) -> bool {
+        if self.key.kind.is_addon() {
+            // An add-on's body follows from the target, however far an earlier run came.
+            let is_accepted =
+                |resource: &ResourceChange| accepted.resources.iter().flatten().any(|it| resource.is_within(it));
+            return accepted.resources.is_some() == self.resources.is_some()
+                && self.resources.iter().flatten().all(is_accepted);
+        }
+        let resumes = self.action == Action::Create && accepted.action == Action::Replace;
+        let is_same = self.action == accepted.action && self.fields.iter().all(|field| accepted.fields.contains(field));
+        (is_same || resumes)
+            && (accepted.adopts || !self.adopts)
+            && (accepted.uid.is_none() || self.uid.is_none() || accepted.uid == self.uid)
+            && self.volume_claims.iter().all(|claim| accepted.volume_claims.iter().any(|seen| seen.uid == claim.uid))
     }
 
     /// What it destroys of an add-on that stays.

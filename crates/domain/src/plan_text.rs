@@ -22,7 +22,7 @@ pub fn lines(Operation { plan, tenant, .. }: &Operation) -> Vec<String> {
         [Action::Create, Action::Update, Action::Replace, Action::Delete].into_iter().filter_map(count).collect();
     let summary = match counts.join(", ") {
         counts if !counts.is_empty() => counts,
-        _ if plan.approval_reasons.iter().any(|reason| reason.starts_with("adopts")) => "an adoption".into(),
+        _ if plan.approval_codes.contains(&ApprovalCode::Adopts) => "an adoption".into(),
         _ => "no changes in the cluster".into(),
     };
     lines.push(format!("Plan for {tenant}: {summary}."));

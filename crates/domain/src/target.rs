@@ -28,6 +28,12 @@ impl Target {
         self.objects.iter().chain(&self.addons).map(|(key, body)| (key.clone(), body.clone())).collect()
     }
 
+    /// Whether the inventory holds exactly this target. A binding that only has others' subjects doesn't count.
+    pub fn is_written_in(&self, inventory: &Inventory) -> bool {
+        let is_vacant = |body: &serde_json::Value| body["subjects"].as_array().is_some_and(Vec::is_empty);
+        written(inventory).filter(|(_, body)| !is_vacant(body)).eq(self.objects.iter().chain(&self.addons))
+    }
+
     pub fn place_of(&self, namespace: &NamespaceSpec) -> Option<ClusterNamespace> {
         self.inputs.place_of(&self.spec, namespace)
     }

@@ -12,14 +12,15 @@ pub struct Tenant {
     /// A later tenant of the same name has another.
     pub id: Uuid,
     pub name: TenantName,
-    /// The newest that was cleared to run, or that of a creation that awaits approval. It can be sent back as it is.
+    /// What has been delivered, with the queued and running operations applied; or what a creation that awaits approval
+    /// asks for. It can be sent back as it is.
     pub spec: TenantSpec,
     pub phase: Phase,
     /// The number of `spec`, or 0 while the creation awaits approval.
     pub revision: i32,
     /// The last revision that was delivered.
     pub applied_revision: Option<i32>,
-    /// The id of the operation that awaits approval, or else of the last that is under way.
+    /// The id of the newest operation that awaits approval, or else of the last that is queued or running.
     pub pending_operation: Option<Uuid>,
     /// Whether any of its objects was changed by hand.
     pub drifted: bool,
@@ -73,7 +74,7 @@ pub enum Phase {
     Deleting,
 }
 
-/// One of a tenant's requests that was cleared to run.
+/// One version of a tenant's `spec`.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Revision {

@@ -4,40 +4,12 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
+use strum::{IntoStaticStr, VariantNames};
 use url::Url;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{Event, Faults, Timestamp, unknown};
-
-/// Every type of event.
-pub const EVENTS: &[&str] = &[
-    "operation.requested",
-    "operation.awaiting-approval",
-    "operation.approved",
-    "operation.replanned",
-    "operation.started",
-    "operation.progressed",
-    "operation.succeeded",
-    "operation.failed",
-    "operation.rejected",
-    "operation.cancelled",
-    "tenant.removed",
-    "tenant.stray",
-    "drift.detected",
-    "drift.resolved",
-    "drift.repair-suspended",
-    "pool.short",
-    "pool.recovered",
-    "pool.overbooked",
-    "webhook.created",
-    "webhook.changed",
-    "webhook.rotated",
-    "webhook.replayed",
-    "webhook.disabled",
-    "webhook.deleted",
-];
+use crate::{Event, EventType, Faults, Timestamp, unknown};
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
@@ -151,8 +123,9 @@ pub fn receiver(url: &str) -> Result<Url, String> {
 }
 
 pub fn check_events(events: &[String], faults: &mut Faults) {
-    let families = EVENTS.iter().filter_map(|name| Some(format!("{}.*", name.split_once('.')?.0)));
-    let known: BTreeSet<_> = EVENTS.iter().chain(&["*"]).map(ToString::to_string).chain(families).collect();
+    let families = EventType::VARIANTS.iter().filter_map(|name| Some(format!("{}.*", name.split_once('.')?.0)));
+    let known: BTreeSet<_> =
+        EventType::VARIANTS.iter().chain(&["*"]).map(ToString::to_string).chain(families).collect();
     if events.is_empty() {
         faults.add("/events", "needs at least one type of event; `*` is all of them");
     }

@@ -26,8 +26,8 @@ pub mod supply;
 mod warnings;
 
 pub use inputs::{Platform, peers};
-pub use observed::ObservedState;
-pub use plan::{Obstacle, PlanMode, Planned, digest};
-pub use render::access::{identities, is_vacant};
+pub use plan::{Obstacle, PlanMode, Planned, digest, digest_with_reasons};
+pub use render::access::{identities, is_vacant, with_members};
 pub use resolve::{Past, resolve};
+pub use situation::ObservedState;
 pub use steps::{Step, Wave, Write};

@@ -10,14 +10,15 @@ use uuid::Uuid;
 
 use crate::compare::{departures, diff, is_fixed, unmarked};
 use crate::render::access::{is_vacant, narrowed, subjects};
+use crate::revocation::Revocation;
 use crate::situation::ObservedState;
 
 /// What an operation sets out to do.
 #[derive(Clone, Copy, Debug)]
 pub enum PlanMode<'a> {
     Deliver(&'a Target),
-    /// Only take away the access that the target doesn't have, and leave all else as it is.
-    Revoke(&'a Target),
+    /// Only unbind those whom the revocation names, where the target doesn't bind them in another way.
+    Revoke(&'a Revocation, &'a Target),
     /// Make the objects as they were written: these, or all.
     Repair(Option<&'a BTreeSet<ObjectKey>>),
     Delete,
@@ -57,17 +58,18 @@ impl fmt::Display for Obstacle {
 impl ObservedState {
     pub fn wanted(&self, mode: PlanMode) -> Objects {
         let written = written(&self.inventory).map(|(key, body)| (key.clone(), body));
-        let kept = |(key, body): (ObjectKey, &Value), target: &Target| {
+        let kept = |(key, body): (ObjectKey, &Value), revocation: &Revocation, target: &Target| {
             if key.kind != Kind::RoleBinding {
                 return Some((key, body.clone()));
             }
-            let allowed = subjects(target.objects.get(&key)?);
-            Some((key, narrowed(body, |subject| allowed.contains(subject))))
-                .filter(|(_, kept)| !subjects(kept).is_empty())
+            let kept = narrowed(body, |subject| !revocation.unbinds(target, &key, subject));
+            (!subjects(&kept).is_empty()).then_some((key, kept))
         };
         match mode {
             PlanMode::Deliver(target) => target.wanted(),
-            PlanMode::Revoke(target) => written.filter_map(|object| kept(object, target)).collect(),
+            PlanMode::Revoke(revocation, target) => {
+                written.filter_map(|object| kept(object, revocation, target)).collect()
+            }
             PlanMode::Repair(_) => written.map(|(key, body)| (key, body.clone())).collect(),
             PlanMode::Release => written.map(|(key, body)| (key, unmarked(body))).collect(),
             PlanMode::Delete => Objects::new(),
@@ -113,7 +115,7 @@ impl ObservedState {
         }
         for key in &keys {
             match (mode, wanted.get(key)) {
-                (PlanMode::Revoke(_) | PlanMode::Release, body) => changes.extend(self.trim(key, body)),
+                (PlanMode::Revoke(..) | PlanMode::Release, body) => changes.extend(self.trim(key, body)),
                 (_, None) => changes.push(self.delete(key, &wanted)),
                 (_, Some(body)) => match self.write(mode, key, body) {
                     Ok(change) => changes.extend(change),
@@ -212,7 +214,15 @@ pub fn digest(tenant: Uuid, kind: OperationKind, target: Option<&Target>, change
         let Change { action, key, fields, overwrites, adopts, uid, resources, .. } = change;
         json!([action, key, fields, overwrites, adopts, uid, claims, resources])
     };
-    let covered = (tenant, kind, target, changes.iter().map(essence).collect::<Vec<_>>());
-    let hash = Sha256::digest(serde_json::to_vec(&covered).unwrap_or_default());
+    sha256(&(tenant, kind, target, changes.iter().map(essence).collect::<Vec<_>>()))
+}
+
+/// The digest of a plan whose changes are the same, and that has gained reasons for an approval.
+pub fn digest_with_reasons(plan: &Plan) -> String {
+    sha256(&(&plan.digest, &plan.approval_reasons))
+}
+
+fn sha256(covered: &impl serde::Serialize) -> String {
+    let hash = Sha256::digest(serde_json::to_vec(covered).unwrap_or_default());
     hash.iter().fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
 }

@@ -23,27 +23,36 @@ pub struct ApprovalRules<'a> {
 
 impl ApprovalRules<'_> {
     /// Why these changes need an approval.
-    pub fn reasons<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Vec<String> {
+    pub fn reasons<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Vec<ApprovalReason> {
         let mut reasons = match self.kind {
-            OperationKind::Delete => vec!["deletes the tenant".into()],
-            OperationKind::Release => return vec!["releases the tenant from management".into()],
+            OperationKind::Delete => vec![ApprovalReason::new(ApprovalCode::DeletesTenant, "deletes the tenant")],
+            OperationKind::Release => {
+                return vec![ApprovalReason::new(ApprovalCode::ReleasesTenant, "releases the tenant from management")];
+            }
             _ => Vec::new(),
         };
         for change in changes {
             let key = &change.key;
             if change.destroys() {
-                reasons.push(format!("deletes {key}"));
+                reasons.push(ApprovalReason::new(ApprovalCode::DeletesObject, format!("deletes {key}")));
             }
-            reasons
-                .extend(change.destroyed_resources().map(|lost| format!("{}s {} in {key}", lost.action, lost.address)));
+            reasons.extend(change.destroyed_resources().map(|lost| {
+                ApprovalReason::new(
+                    ApprovalCode::DestroysAddonResource,
+                    format!("{}s {} in {key}", lost.action, lost.address),
+                )
+            }));
             if change.adopts {
-                reasons.push(format!("adopts {key}"));
+                reasons.push(ApprovalReason::new(ApprovalCode::Adopts, format!("adopts {key}")));
             }
             if change.action == Action::Replace && key.kind == Kind::StorageClass {
-                reasons.push(format!("replaces {key}"));
+                reasons.push(ApprovalReason::new(ApprovalCode::ReplacesObject, format!("replaces {key}")));
             }
             if change.overwrites && !self.may_overwrite(key) {
-                reasons.push(format!("overwrites a change that was made by hand to {key}"));
+                reasons.push(ApprovalReason::new(
+                    ApprovalCode::OverwritesDrift,
+                    format!("overwrites a change that was made by hand to {key}"),
+                ));
             }
             let before = self.observed.written(key).unwrap_or(&Value::Null);
             match (key.kind, self.planned.wanted.get(key)) {
@@ -58,44 +67,32 @@ impl ApprovalRules<'_> {
         reasons
     }
 
-    /// The changes that go beyond `cleared`.
-    pub fn beyond(&self, cleared: &Plan) -> Vec<&Change> {
+    /// The changes that go beyond the plan that the operation was queued with.
+    pub fn beyond(&self, accepted: &Plan) -> Vec<&Change> {
         let is_within = |change: &Change| {
-            if self.kind == OperationKind::Release {
-                return true;
-            }
             let overwrites = change.overwrites && !self.may_overwrite(&change.key);
             // Who is bound follows from the target, and a revocation may have narrowed that since.
-            if change.key.kind == Kind::RoleBinding && !overwrites && !change.adopts {
-                return true;
-            }
-            let Some(known) = cleared.changes.iter().find(|known| known.key == change.key) else { return false };
-            if change.key.kind.is_addon() {
-                // Its body follows from the target, however far an earlier run came.
-                let is_cleared =
-                    |resource: &ResourceChange| known.resources.iter().flatten().any(|it| resource.is_within(it));
-                return (known.overwrites || !overwrites)
-                    && known.resources.is_some() == change.resources.is_some()
-                    && change.resources.iter().flatten().all(is_cleared);
-            }
-            let same_action = change.action == known.action && (known.overwrites || !overwrites);
-            let resumes = change.action == Action::Create && known.action == Action::Replace;
-            (same_action || resumes)
-                && (known.adopts || !change.adopts)
-                && (known.uid.is_none() || change.uid.is_none() || known.uid == change.uid)
-                && change.volume_claims.iter().all(|claim| known.volume_claims.iter().any(|seen| seen.uid == claim.uid))
-                && (resumes || change.fields.iter().all(|field| known.fields.contains(field)))
+            let follows_target = change.key.kind == Kind::RoleBinding && !overwrites && !change.adopts;
+            let is_accepted = |known: &Change| change.is_within(known) && (known.overwrites || !overwrites);
+            self.kind == OperationKind::Release
+                || follows_target
+                || accepted.change_to(&change.key).is_some_and(is_accepted)
         };
         self.planned.changes.iter().filter(|change| !is_within(change)).collect()
     }
 
     /// An earlier plan with the changes as they are now, and with these further reasons for an approval.
-    pub fn replanned(&self, earlier: &Plan, tenant: uuid::Uuid, target: Option<&Target>, reasons: Vec<String>) -> Plan {
+    pub fn replanned(
+        &self,
+        earlier: &Plan,
+        tenant: uuid::Uuid,
+        target: Option<&Target>,
+        reasons: Vec<ApprovalReason>,
+    ) -> Plan {
         let changes = self.planned.changes.clone();
         let digest = crate::digest(tenant, self.kind, target, &changes);
         let mut plan = Plan { digest, complete: true, changes, ..earlier.clone() };
-        plan.approval_reasons.retain(|reason| !reasons.contains(reason));
-        plan.approval_reasons.extend(reasons);
+        plan.add_reasons(reasons);
         plan
     }
 
@@ -104,7 +101,7 @@ impl ApprovalRules<'_> {
         (self.privileged && self.kind == OperationKind::Repair) || (self.repairs_drift && !is_paused)
     }
 
-    fn quota(&self, key: &ObjectKey, before: &Value, after: &Value) -> Vec<String> {
+    fn quota(&self, key: &ObjectKey, before: &Value, after: &Value) -> Vec<ApprovalReason> {
         let amount = |quota: &Value, name: &str| quota["spec"]["hard"][name].as_str()?.parse::<Quantity>().ok();
         let names = after["spec"]["hard"].as_object().into_iter().flat_map(|hard| hard.keys());
         let reason = |name: &String| {
@@ -112,25 +109,38 @@ impl ApprovalRules<'_> {
             let change = format!("{name} of {key} from {} to {}", was.unwrap_or_default().spell(name), now.spell(name));
             let exposes = [LOAD_BALANCERS, NODE_PORTS].contains(&name.as_str()) && now > was.unwrap_or_default();
             match was {
-                Some(was) if now < was => Some(format!("shrinks {change}")),
-                None if !before.is_null() && (name.starts_with("limits.") || name.ends_with(CLASS_STORAGE)) => {
-                    Some(format!("caps {name} of {key} at {}", now.spell(name)))
+                Some(was) if now < was => {
+                    Some(ApprovalReason::new(ApprovalCode::ShrinksQuota, format!("shrinks {change}")))
                 }
-                _ if exposes && !self.privileged => Some(format!("adds load balancers or node ports: {change}")),
+                None if !before.is_null() && (name.starts_with("limits.") || name.ends_with(CLASS_STORAGE)) => {
+                    Some(ApprovalReason::new(
+                        ApprovalCode::CapsQuota,
+                        format!("caps {name} of {key} at {}", now.spell(name)),
+                    ))
+                }
+                _ if exposes && !self.privileged => Some(ApprovalReason::new(
+                    ApprovalCode::ExposesServices,
+                    format!("adds load balancers or node ports: {change}"),
+                )),
                 _ => None,
             }
         };
         names.filter_map(reason).collect()
     }
 
-    fn egress(&self, key: &ObjectKey, before: &Value, after: &Value) -> Vec<String> {
+    fn egress(&self, key: &ObjectKey, before: &Value, after: &Value) -> Vec<ApprovalReason> {
         let free =
             self.config.clusters.get(&key.cluster).map(|cluster| cluster.free_egress.clone()).unwrap_or_default();
         let added =
             items(&after["spec"]["egress"]).iter().filter(|rule| !items(&before["spec"]["egress"]).contains(rule));
         let guarded = added.flat_map(|rule| items(&rule["to"])).filter_map(|peer| guarded(peer, &free));
         guarded
-            .map(|peer| format!("opens egress from {} to {peer}", key.namespace.as_deref().unwrap_or_default()))
+            .map(|peer| {
+                ApprovalReason::new(
+                    ApprovalCode::OpensEgress,
+                    format!("opens egress from {} to {peer}", key.namespace.as_deref().unwrap_or_default()),
+                )
+            })
             .collect()
     }
 }
@@ -146,22 +156,26 @@ fn guarded(peer: &Value, free: &FreeEgress) -> Option<String> {
     (!is_free).then(|| format!("the namespace {name}"))
 }
 
-fn namespace(change: &Change, before: &Value, after: &Value) -> Vec<String> {
+fn namespace(change: &Change, before: &Value, after: &Value) -> Vec<ApprovalReason> {
     let (key, mut reasons) = (&change.key, Vec::new());
     if let Some((from, to)) = before.label(labels::POOL).zip(after.label(labels::POOL)).filter(|(from, to)| from != to)
     {
-        reasons.push(format!("moves {key} from the pool {from} to {to}"));
+        reasons.push(ApprovalReason::new(ApprovalCode::MovesPool, format!("moves {key} from the pool {from} to {to}")));
     }
     let observes = |body: &Value| body.label(labels::FENCES) == Some("observe");
     if observes(after) && !observes(before) && !change.adopts {
-        reasons.push(format!("loosens the fences of {key} to observe"));
+        reasons
+            .push(ApprovalReason::new(ApprovalCode::LoosensFences, format!("loosens the fences of {key} to observe")));
     }
     let level = |label: Option<&str>| label?.parse::<PodSecurity>().ok();
     let path = pointer("/metadata/labels", labels::POD_SECURITY);
     let live = change.fields.iter().find(|field| field.path == path).and_then(|field| field.before.as_str());
     let was = level(before.label(labels::POD_SECURITY).or(live)).unwrap_or_default();
     if let Some(now) = level(after.label(labels::POD_SECURITY)).filter(|now| *now > was) {
-        reasons.push(format!("loosens Pod Security of {key} from {was} to {now}"));
+        reasons.push(ApprovalReason::new(
+            ApprovalCode::LoosensPodSecurity,
+            format!("loosens Pod Security of {key} from {was} to {now}"),
+        ));
     }
     reasons
 }

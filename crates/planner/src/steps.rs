@@ -82,7 +82,7 @@ impl ObservedState {
                 (PlanMode::Release, _) if wave == Wave::Place => self.release(key),
                 (PlanMode::Release, _) => return None,
                 _ if key.kind == Kind::RoleBinding && wave == Wave::Revoke => self.revoke(planned, change)?,
-                (PlanMode::Revoke(_), _) => return None,
+                (PlanMode::Revoke(..), _) => return None,
                 (_, Some(wanted)) if wave == Wave::writing(key.kind) => {
                     (self.write_of(change, wanted), Some(wanted.clone()))
                 }

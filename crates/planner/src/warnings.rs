@@ -24,7 +24,7 @@ impl ObservedState {
                     "An object that isn't Tenantry's has taken the place of {}. Delete it, then repair.",
                     drift.key
                 ));
-            } else if !is_planned || matches!(planned.mode, PlanMode::Revoke(_)) {
+            } else if !is_planned || matches!(planned.mode, PlanMode::Revoke(..)) {
                 warnings
                     .push(format!("{} has drifted ({}), and this plan leaves that as it is.", drift.key, drift.form));
             }

@@ -93,7 +93,7 @@ impl Note {
         }
         let view: Vec<_> = [String::new()].into_iter().chain(plan_text::lines(&shown)).collect();
         let is_whole = view.iter().map(|line| line.len() + 1).sum::<usize>() < LONGEST - 2000
-            && !plan.approval_reasons.iter().any(|reason| reason.starts_with("adopts"));
+            && !plan.approval_codes.contains(&ApprovalCode::Adopts);
         let is_offered = standing == Standing::AwaitingApproval && is_whole && !settings.approvals.approvers.is_empty();
         if is_offered {
             lines.push(

@@ -4,13 +4,12 @@ use domain::*;
 use serde_json::{Value, json};
 
 use super::Renderer;
-use crate::resolve::Settled;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 impl Renderer<'_> {
     /// `deployer` with its binding, and a binding for each role that has members.
-    pub(super) fn access(&self, Settled { spec, place, .. }: &Settled) -> Vec<(ObjectKey, Value)> {
+    pub(super) fn access(&self, spec: &NamespaceSpec, place: &ClusterNamespace) -> Vec<(ObjectKey, Value)> {
         let binding = |name: String, role: MemberRole, subjects: Vec<Value>| {
             let role = json!({"apiGroup": RBAC, "kind": "ClusterRole", "name": role.object_name()});
             self.object(place.key_of(Kind::RoleBinding, name), json!({"roleRef": role, "subjects": subjects}))
@@ -33,6 +32,20 @@ impl Renderer<'_> {
         }
         objects
     }
+}
+
+/// The target for `spec`, which differs from `target`'s own only in its members and its ticket. Nothing is looked up, so
+/// this can't fail, and only the bindings change.
+pub fn with_members(target: &Target, owner: Owner, spec: TenantSpec) -> Target {
+    let renderer = Renderer { owner, spec: &spec, inputs: &target.inputs };
+    let mut objects = target.objects.clone();
+    objects.retain(|key, _| key.kind != Kind::RoleBinding);
+    for (namespace, grant) in spec.namespaces.iter().zip(&target.grants) {
+        objects.extend(renderer.access(namespace, &grant.place));
+    }
+    let Target { inputs, grants, withheld, addons, .. } = target;
+    let (inputs, grants, withheld, addons) = (inputs.clone(), grants.clone(), withheld.clone(), addons.clone());
+    Target { spec, inputs, grants, objects, withheld, addons }
 }
 
 pub fn subjects(binding: &Value) -> &[Value] {

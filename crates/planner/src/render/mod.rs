@@ -24,7 +24,7 @@ impl Renderer<'_> {
         for namespace in namespaces {
             objects.extend(self.storage_classes(&namespace.place.cluster));
             objects.extend([self.namespace(namespace, namespace.fences)]);
-            objects.extend(self.access(namespace));
+            objects.extend(self.access(&namespace.spec, &namespace.place));
             let fenced = if namespace.fences == Fences::Enforce { &mut objects } else { &mut withheld };
             fenced.extend([self.namespace(namespace, Fences::Enforce), self.quota(namespace), self.limits(namespace)]);
             fenced.extend(self.network_policies(namespace));

@@ -1,33 +1,19 @@
-//! Decides everything and does nothing: renders requests, compares objects, and judges plans. There is no I/O here.
+//! Resolves and renders requests, compares objects, and decides which plans need an approval. Nothing here does I/O.
 
-pub mod accept;
-pub mod addons;
+pub mod approval;
 pub mod capacity;
-pub mod checklist;
-mod compare;
-pub mod drafts;
-mod drift;
-pub mod engine;
+mod diff;
 pub mod export;
-pub mod growth;
-mod inputs;
-pub mod offer;
-mod plan;
-pub mod probes;
-pub mod rehearsal;
+pub mod import;
 mod render;
 mod resolve;
-pub mod revocation;
-pub mod rules;
-mod situation;
-mod sizing;
-mod steps;
-pub mod supply;
-mod warnings;
+pub mod verify;
 
-pub use inputs::{Platform, peers};
-pub use plan::{Obstacle, PlanMode, Planned, digest, digest_with_reasons};
+pub use diff::observed::ObservedState;
+pub use diff::opentofu::Declared;
+pub use diff::plan::{Obstacle, PlanMode, Planned, digest, digest_with_reasons};
+pub use diff::revocation::Revocation;
+pub use diff::steps::{Step, Wave, Write};
 pub use render::access::{identities, is_vacant, with_members};
-pub use resolve::{Past, resolve};
-pub use situation::ObservedState;
-pub use steps::{Step, Wave, Write};
+pub use resolve::inputs::{Platform, peers};
+pub use resolve::resolver::{Past, resolve};

@@ -5,7 +5,7 @@ use domain::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
-use tenantry_planner::{capacity, supply};
+use tenantry_planner::capacity::{self, supply};
 use uuid::Uuid;
 
 const NAMESPACES: usize = 5;

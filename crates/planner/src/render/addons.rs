@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Renderer;
 use crate::export::{ArgoCd, app_project};
-use crate::resolve::Settled;
+use crate::resolve::resolver::Settled;
 
 impl Renderer<'_> {
     pub fn addons(&self, namespaces: &[Settled]) -> Objects {

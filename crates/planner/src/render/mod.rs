@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use domain::*;
 use serde_json::{Value, json};
 
-use crate::resolve::Settled;
+use crate::resolve::resolver::Settled;
 
 pub(crate) struct Renderer<'a> {
     pub owner: Owner,

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::Renderer;
-use crate::resolve::Settled;
+use crate::resolve::resolver::Settled;
 
 const DENY_ALL: &str = "tenantry-deny-all";
 /// The namespace itself, DNS, and the rules that the cluster's configuration names.

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use domain::*;
 use serde_json::Value;
 
-use crate::compare::{as_live, departures};
-use crate::situation::ObservedState;
-use crate::steps::{Step, Wave, Write};
+use crate::diff::compare::{as_live, departures};
+use crate::diff::observed::ObservedState;
+use crate::diff::steps::{Step, Wave, Write};
 
 /// One of the tenant's objects, as `tofu` is to leave it.
 #[derive(Debug)]

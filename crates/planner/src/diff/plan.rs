@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::compare::{departures, diff, is_fixed, unmarked};
+use crate::diff::compare::{departures, diff, is_fixed, unmarked};
+use crate::diff::observed::ObservedState;
+use crate::diff::revocation::Revocation;
 use crate::render::access::{is_vacant, narrowed, subjects};
-use crate::revocation::Revocation;
-use crate::situation::ObservedState;
 
 /// What an operation sets out to do.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use domain::*;
 use serde_json::{Value, json};
 
 use crate::render::access::identities;
-use crate::sizing::{CLAIMS, LOAD_BALANCERS, NODE_PORTS, STORAGE};
+use crate::resolve::sizing::{CLAIMS, LOAD_BALANCERS, NODE_PORTS, STORAGE};
 
 /// A namespace that no tenant has.
 pub struct Candidate {

@@ -3,10 +3,10 @@
 use domain::*;
 use serde_json::Value;
 
-use crate::checklist;
-use crate::plan::{PlanMode, Planned};
+use crate::diff::observed::ObservedState;
+use crate::diff::plan::{PlanMode, Planned};
 use crate::render::access::{identities, subjects};
-use crate::situation::ObservedState;
+use crate::verify;
 
 impl ObservedState {
     /// `live` must hold all that is in the namespaces concerned.
@@ -29,7 +29,7 @@ impl ObservedState {
                     .push(format!("{} has drifted ({}), and this plan leaves that as it is.", drift.key, drift.form));
             }
         }
-        let mut leavers = checklist::leavers(written(&self.inventory), &planned.wanted);
+        let mut leavers = verify::leavers(written(&self.inventory), &planned.wanted);
         leavers.retain(|place, _| planned.wanted.contains_key(&place.key()));
         for (place, leavers) in &leavers {
             for (key, binding) in self.inside(place, Kind::RoleBinding).filter(|(key, _)| self.ours(key).is_none()) {

@@ -3,9 +3,9 @@
 use domain::*;
 use serde_json::Value;
 
-use crate::compare::departures;
+use crate::diff::compare::departures;
+use crate::diff::observed::ObservedState;
 use crate::render::access::subjects;
-use crate::situation::ObservedState;
 
 impl ObservedState {
     /// `live` must hold all that is in the tenant's namespaces. Objects that are being written are passed over.

@@ -3,8 +3,8 @@
 use domain::*;
 use serde_json::Value;
 
-use crate::sizing::{CLAIMS, LOAD_BALANCERS, NODE_PORTS, STORAGE};
-use crate::supply::requests;
+use crate::capacity::supply::requests;
+use crate::resolve::sizing::{CLAIMS, LOAD_BALANCERS, NODE_PORTS, STORAGE};
 
 /// What runs in the namespace.
 pub struct Workloads {

@@ -6,7 +6,7 @@ use domain::config::{self, Growth, Platform};
 use domain::*;
 use serde_json::{Value, json};
 
-use crate::supply::{Node, taints};
+use crate::capacity::supply::{Node, taints};
 
 const MAX_SIZE: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
 const CAPACITY: &str = "capacity.cluster-autoscaler.kubernetes.io/";

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use domain::*;
 use serde_json::Value;
 
-use crate::compare::departures;
+use crate::diff::compare::departures;
 
 /// What Tenantry has written for a tenant, beside what the cluster holds.
 #[derive(Clone, Debug)]

@@ -4,10 +4,10 @@ use domain::config::{Config, FreeEgress};
 use domain::*;
 use serde_json::Value;
 
-use crate::plan::Planned;
+use crate::diff::observed::ObservedState;
+use crate::diff::plan::Planned;
 use crate::render::network::REQUESTED;
-use crate::situation::ObservedState;
-use crate::sizing::{CLASS_STORAGE, LOAD_BALANCERS, NODE_PORTS};
+use crate::resolve::sizing::{CLASS_STORAGE, LOAD_BALANCERS, NODE_PORTS};
 
 pub struct ApprovalRules<'a> {
     pub config: &'a Config,

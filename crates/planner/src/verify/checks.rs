@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use domain::*;
 use serde_json::Value;
 
-use crate::compare::departures;
+use crate::diff::compare::departures;
+use crate::diff::observed::ObservedState;
 use crate::render::access::identities;
-use crate::situation::ObservedState;
 
 /// Kubernetes makes it a moment after the namespace, and refuses every pod until then.
 pub fn default_account(namespace: &ObjectKey) -> Option<ObjectKey> {

@@ -7,9 +7,10 @@ use domain::schema::Draft;
 use domain::*;
 use serde_json::json;
 
-use crate::inputs::{Lookup, Platform};
 use crate::render::Renderer;
-use crate::sizing::{self, Sizing};
+use crate::resolve::addons;
+use crate::resolve::inputs::{Lookup, Platform};
+use crate::resolve::sizing::{self, Sizing};
 
 /// What a tenant brings along from before this request.
 #[derive(Default)]
@@ -92,7 +93,7 @@ impl Resolver<'_> {
         }
         let indexes = 0..spec.namespaces.len();
         let settled: Vec<_> = indexes.filter_map(|index| self.namespace(index, blueprint.as_ref(), &classes)).collect();
-        if let Some(name) = crate::addons::shared_object(&settled).filter(|_| self.faults.is_empty()) {
+        if let Some(name) = addons::shared_object(&settled).filter(|_| self.faults.is_empty()) {
             self.faults.add("/namespaces", format!("two add-ons would both make the object {name}; rename one"));
         }
         settled
@@ -185,10 +186,7 @@ impl Resolver<'_> {
             let values = schema.read(addon.values.as_ref(), &format!("{at}/values"), &mut self.faults);
             let TenantSpec { name: tenant, cost_center, .. } = self.spec;
             let names = [&**tenant, cost_center, &place.cluster, &place.namespace, &spec.env, &addon.name];
-            recipes.push((
-                addon.name.clone(),
-                crate::addons::recipe(addon, &entry, &Placeholders { names, values: &values }),
-            ));
+            recipes.push((addon.name.clone(), addons::recipe(addon, &entry, &Placeholders { names, values: &values })));
         }
         recipes
     }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use domain::*;
 use serde_json::{Value, json};
 
-use crate::compare::diff;
+use crate::diff::compare::diff;
+use crate::diff::observed::ObservedState;
 use crate::render::access::identities;
 use crate::render::network::REQUESTED;
-use crate::situation::ObservedState;
-use crate::sizing::{CLAIMS, CLASS_STORAGE, LOAD_BALANCERS, NODE_PORTS, STORAGE};
+use crate::resolve::sizing::{CLAIMS, CLASS_STORAGE, LOAD_BALANCERS, NODE_PORTS, STORAGE};
 
 /// The spec that comes closest to what is live. [`inexpressible`] then says whether that is close enough.
 pub fn written_back(target: &Target, observed: &ObservedState, drift: &[Drift]) -> Value {

@@ -3,10 +3,10 @@
 use domain::*;
 use serde_json::Value;
 
-use crate::compare::{diff, overwritten, unmarked};
-use crate::plan::{PlanMode, Planned};
+use crate::diff::compare::{diff, overwritten, unmarked};
+use crate::diff::observed::ObservedState;
+use crate::diff::plan::{PlanMode, Planned};
 use crate::render::access::{narrowed, subjects};
-use crate::situation::ObservedState;
 
 /// Writes that can go in parallel. A wave starts when the one before it has landed.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use domain::*;
 use serde_json::Value;
 
-use crate::growth::Autoscalers;
-use crate::offer;
+use crate::capacity::allocatable;
+use crate::capacity::autoscalers::Autoscalers;
 
 #[derive(Debug, PartialEq)]
 pub struct Node {
@@ -78,7 +78,7 @@ pub fn supplies<'a>(
     let supply = |(name, (nodes, daemons)): (PoolName, (Vec<&Node>, Resources))| {
         let mut supply = Supply { daemons, ..of_nodes(&nodes) };
         autoscalers.grow(&mut supply, &name, &nodes, settings);
-        offer::apply(&mut supply, settings.pool(&name));
+        allocatable::apply(&mut supply, settings.pool(&name));
         supply.present.then_some((name, supply))
     };
     pools.into_iter().filter_map(supply).collect()

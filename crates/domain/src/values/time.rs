@@ -1,0 +1,3 @@
+//! Points in time and durations.
+
+pub type Timestamp = chrono::DateTime<chrono::Utc>;

@@ -1,0 +1,5 @@
+//! Decides which changes need an approval.
+
+mod rules;
+
+pub use self::rules::ApprovalRules;

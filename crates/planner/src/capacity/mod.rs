@@ -1,0 +1,8 @@
+//! Computes what pools offer and what tenants reserve.
+
+pub mod allocatable;
+pub mod autoscalers;
+mod reservations;
+pub mod supply;
+
+pub use self::reservations::*;

@@ -1,0 +1,4 @@
+//! Derives requests from live objects.
+
+pub mod accept;
+pub mod drafts;

@@ -1,0 +1,6 @@
+//! Resolves a request into a target: looks up what it names, fills in defaults, and validates it.
+
+mod addons;
+pub mod inputs;
+pub mod resolver;
+pub mod sizing;

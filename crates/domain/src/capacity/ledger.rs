@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::*;
+use crate::{ClusterNamespace, LabelValue, NamespaceName, PoolKey, PoolName, Quantity, Resources, Supply, TenantName};
 
 /// The totals of some pools, and some of their charges. The totals always follow the charges.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,9 @@
 mod ledger;
 mod pool;
 mod report;
+mod status;
 
 pub use self::ledger::*;
 pub use self::pool::*;
 pub use self::report::*;
+pub use self::status::*;

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::*;
+use crate::{
+    Billed, CPU, ChargeKey, ClusterName, LabelValue, MEMORY, NamespaceName, PoolKey, PoolName, Quantity, Resources,
+    TenantName, Timestamp,
+};
 
 /// A quota leaves this much room over a peak.
 pub const PEAK_PERCENT: u32 = 130;

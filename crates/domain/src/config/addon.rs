@@ -9,8 +9,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use super::{Config, Period};
-use crate::*;
+use crate::{AddonName, ClassName, Faults, Metadata, NamespaceName, Period, Placeholders, ValuesSchema, pointer};
 
 /// Something that a namespace can ask for: either a `module` or an `object`.
 #[skip_serializing_none]
@@ -121,11 +120,11 @@ impl AddonType {
         }
     }
 
-    pub(super) fn check(&self, config: &Config, at: &str, faults: &mut Faults) {
+    pub(super) fn check(&self, has_opentofu: bool, at: &str, faults: &mut Faults) {
         faults.note(&format!("{at}/schema"), ValuesSchema::compile(&self.schema));
         match (&self.module, &self.object) {
             (Some(module), None) => {
-                if config.opentofu.is_none() {
+                if !has_opentofu {
                     faults.add(format!("{at}/module"), "needs the setting `opentofu`");
                 }
                 module.check(&self.credentials, &format!("{at}/module"), faults);

@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use super::Config;
-use crate::*;
+use crate::{
+    ClassName, Faults, Limits, Metadata, Network, PodSecurity, PoolName, ProfileName, Quota, TenantName, pointer,
+    unknown,
+};
 
 /// Named defaults for a tenant.
 #[skip_serializing_none]
@@ -24,10 +26,10 @@ pub struct Blueprint {
 }
 
 impl Blueprint {
-    pub(super) fn check(&self, config: &Config, at: &str, faults: &mut Faults) {
+    pub(super) fn check(&self, profiles: &BTreeMap<ProfileName, StorageProfile>, at: &str, faults: &mut Faults) {
         for (index, name) in self.storage.iter().flatten().enumerate() {
-            if !config.storage_profiles.contains_key(name) {
-                faults.add(format!("{at}/storage/{index}"), unknown("profile", name, config.storage_profiles.keys()));
+            if !profiles.contains_key(name) {
+                faults.add(format!("{at}/storage/{index}"), unknown("profile", name, profiles.keys()));
             }
         }
         for (inside, rule) in self.network.iter().flat_map(Network::rules) {

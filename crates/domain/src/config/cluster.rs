@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{ClusterApi, Growth, PoolSettings};
-use crate::*;
+use crate::{
+    Cidr, Faults, Identity, LabelKey, LabelValue, MemberKind, MemberName, NamespaceName, PoolName, Rule, labels,
+    pointer,
+};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]

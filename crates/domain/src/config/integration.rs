@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use strum::Display;
 use utoipa::ToSchema;
 
 use super::{Period, is_safe_url};
 use crate::tickets::{Standing, template};
-use crate::*;
+use crate::{Faults, MemberName};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -125,7 +125,7 @@ impl Integration {
         std::iter::once(&mut self.token_file).chain(&mut self.webhook_secret_file)
     }
 
-    pub(super) fn check(&self, _: &super::Config, at: &str, faults: &mut Faults) {
+    pub(super) fn check(&self, at: &str, faults: &mut Faults) {
         let mut rule = |is_broken: bool, field: &str, detail: &str| {
             if is_broken {
                 faults.add(format!("{at}{field}"), detail);
@@ -161,6 +161,16 @@ impl Integration {
 }
 
 impl Mapping {
+    pub(crate) fn template(&self) -> Value {
+        let values =
+            if self.change == TicketChange::Quota { json!({"quota": self.values}) } else { json!(self.values) };
+        json!({"tenant": self.tenant, "namespace": self.namespace, "cluster": self.cluster, "values": values})
+    }
+
+    pub fn fields(&self) -> BTreeSet<String> {
+        template::fields(&self.template()).chain(self.when.keys().cloned()).collect()
+    }
+
     fn check(&self, at: &str, faults: &mut Faults) {
         if self.when.is_empty() || !self.when.keys().all(|field| template::is_field(field)) {
             faults.add(format!("{at}/when"), "must name at least one field, by its id, and its value");

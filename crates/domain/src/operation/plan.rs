@@ -3,7 +3,7 @@ use serde_json::Value;
 use strum::Display;
 use utoipa::ToSchema;
 
-use crate::{ApprovalCode, ApprovalReason, ClusterName, Kind, ObjectKey, PoolName, ResourceChange, Resources};
+use crate::{ApprovalCode, ApprovalReason, ClusterName, Kind, ObjectKey, PoolName, Resources};
 
 /// What an operation will do.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -177,4 +177,32 @@ pub enum Stage {
     Open,
     Addons,
     Remove,
+}
+
+/// What `tofu` plans for one of a module's resources. No value is shown, since any might be a secret.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ResourceChange {
+    pub address: String,
+    pub action: Action,
+    /// The names of those that an update or a replacement changes.
+    pub attributes: Vec<String>,
+    /// Whether it is replaced because an earlier run left it half made.
+    pub tainted: bool,
+}
+
+impl ResourceChange {
+    pub fn destroys(&self) -> bool {
+        matches!(self.action, Action::Replace | Action::Delete)
+    }
+
+    /// Whether this is `cleared`, or what an interrupted run left of that.
+    pub fn is_within(&self, cleared: &Self) -> bool {
+        let is_same = self.action == cleared.action && self.attributes.iter().all(|it| cleared.attributes.contains(it));
+        let resumes = match cleared.action {
+            Action::Create => self.tainted || self.action == Action::Update,
+            Action::Replace => true,
+            Action::Update | Action::Delete => false,
+        };
+        self.address == cleared.address && (is_same || resumes)
+    }
 }

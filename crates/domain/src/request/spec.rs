@@ -10,7 +10,10 @@ use strum::{Display, EnumString};
 use utoipa::ToSchema;
 
 use crate::schema::{Draft, Reader};
-use crate::*;
+use crate::{
+    AddonSpec, CPU, ClassName, ClusterName, Count, Cpu, Faults, Host, LabelKey, LabelValue, MemberName, Metadata,
+    NamespaceName, Network, PoolName, ProfileName, Quantity, Size, TenantName,
+};
 
 /// What a team asks for.
 #[skip_serializing_none]

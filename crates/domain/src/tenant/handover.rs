@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::*;
+use crate::{ClassName, ClusterName, Metadata, NamespaceName, labels};
 
 /// How to start work in one cluster.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::config::{AddonType, ArgoCd, Blueprint, Dns, NamedRule, Prefixes, StorageProfile};
-use crate::*;
+use crate::{
+    AddonName, ClusterName, ClusterNamespace, Host, Inventory, LabelKey, LabelValue, Metadata, NamespaceName,
+    NamespaceSpec, Objects, PoolName, PoolShape, ProfileName, Resources, TenantName, TenantSpec, pairs, written,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {

@@ -1,6 +1,6 @@
 //! From a ticket's fields to a request.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Person, Ticket, template, text};
 use crate::config::{Integration, Mapping, People, TicketChange};
-use crate::*;
+use crate::{ClusterName, Code, MemberName, NamespaceName, Problem, TenantName, quoted};
 
 /// The fields that tell where a ticket is in its workflow. They can hold a request back, but are no part of it.
 const WORKFLOW: [&str; 4] = ["status", "state", "stage", "approval"];
@@ -38,16 +38,6 @@ impl Integration {
 }
 
 impl Mapping {
-    pub(crate) fn template(&self) -> Value {
-        let values =
-            if self.change == TicketChange::Quota { json!({"quota": self.values}) } else { json!(self.values) };
-        json!({"tenant": self.tenant, "namespace": self.namespace, "cluster": self.cluster, "values": values})
-    }
-
-    pub fn fields(&self) -> BTreeSet<String> {
-        template::fields(&self.template()).chain(self.when.keys().cloned()).collect()
-    }
-
     /// The same for as long as the ticket asks for the same.
     pub fn fingerprint(&self, ticket: &Ticket) -> String {
         let template = self.template();

@@ -1,29 +1,15 @@
 //! What a ticket is told, as plain text.
 
 use serde::{Deserialize, Serialize};
-use strum::Display;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::Standing;
 use crate::config::Integration;
-use crate::*;
+use crate::{ApprovalCode, Fault, Handover, Metadata, Operation, Problem, State, plan_text};
 
 /// In bytes. Jira takes comments of 32,767 characters.
 const LONGEST: usize = 28_000;
-
-/// Where a ticket's request stands.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Standing {
-    Refused,
-    AwaitingApproval,
-    Running,
-    Succeeded,
-    Failed,
-    Rejected,
-    Cancelled,
-}
 
 /// A comment, and then a move to the state for `standing`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{Note, Ticket, Verdict};
 use crate::config::{Integration, Mapping};
-use crate::*;
+use crate::{Operation, State, Timestamp};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

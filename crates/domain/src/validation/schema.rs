@@ -7,8 +7,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
-use crate::config::Period;
-use crate::*;
+use crate::{
+    AddonName, Cidr, ClassName, ClusterName, Count, Cpu, Faults, Host, IntegrationName, LabelKey, LabelValue,
+    MemberName, NamespaceName, Period, PoolName, ProfileName, Size, TenantName, pointer, quoted, unknown,
+};
 
 /// A document and its faults. Where a field is faulty, `value` lacks it or holds a stand-in, so that later checks can
 /// add the faults of the other fields. It is fit for use only when there are no faults.

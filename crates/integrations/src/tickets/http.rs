@@ -8,53 +8,12 @@ use reqwest::{Method, Response, StatusCode};
 use serde_json::Value;
 use tracing::field::Empty;
 
-use super::Result;
+use super::{Error, Result};
 
 /// Less than a ticket's lease, so that no write is in flight when another worker takes over.
 const TIMEOUT: Duration = Duration::from_secs(15);
 const LARGEST_ANSWER: usize = 16 << 20;
 const LONGEST_PAUSE: Duration = Duration::from_hours(1);
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("can't read {}: {}", .0.display(), .1)]
-    Secret(PathBuf, std::io::Error),
-    #[error("the ticket system can't be reached: {0}")]
-    Unreachable(String),
-    #[error("the ticket system answered {call} with {status}: {detail}")]
-    Status { call: String, status: StatusCode, detail: String, retry_after: Option<Duration> },
-    #[error("the ticket system's answer can't be read: {0}")]
-    Unreadable(String),
-    #[error("the ticket can't be moved to `{0}`: {1}")]
-    Unmoved(String, String),
-}
-
-impl Error {
-    /// How long the ticket system wants to be left alone.
-    pub fn retry_after(&self) -> Option<Duration> {
-        if let Self::Status { retry_after, .. } = self { *retry_after } else { None }
-    }
-
-    pub fn is_not_found(&self) -> bool {
-        matches!(self, Self::Status { status: StatusCode::NOT_FOUND, .. })
-    }
-
-    /// Whether the workflow doesn't allow a move, so that trying again wouldn't help.
-    pub fn forbids_move(&self) -> bool {
-        match self {
-            Self::Status { status, .. } => [400, 403, 422].contains(&status.as_u16()),
-            other => matches!(other, Self::Unmoved(..)),
-        }
-    }
-}
-
-impl From<reqwest::Error> for Error {
-    fn from(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-        Self::Unreachable(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
-    }
-}
 
 /// Secrets are read at each use, so that they can be rotated.
 pub(super) async fn read_secret(file: &PathBuf) -> Result<String> {

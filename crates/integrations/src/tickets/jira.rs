@@ -9,7 +9,9 @@ use domain::{Timestamp, items};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Error, Http, Result, defuse, needed, within_limit};
+use super::error::{Error, Result, needed, within_limit};
+use super::http::Http;
+use super::markup::defuse;
 
 pub(super) struct Jira<'a>(pub &'a Http);
 

@@ -1,107 +1,13 @@
 //! Reads tickets, and writes to them. No call is repeated here: a write whose answer is lost may have landed.
 
+mod client;
 mod delivery;
+mod error;
 mod http;
 mod jira;
+mod markup;
 mod servicenow;
 
-use domain::Timestamp;
-use domain::config::{Integration, TicketSystem};
-use domain::tickets::{Listed, Ticket, TicketId, Verdict};
-use serde_json::Value;
-use uuid::Uuid;
-
+pub use self::client::TicketClient;
 pub use self::delivery::{Credentials, authenticate, named_ticket};
-pub use self::http::Error;
-use self::http::Http;
-use self::jira::Jira;
-use self::servicenow::ServiceNow;
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-/// The most entries that are read of any list.
-const MOST: usize = 10_000;
-
-/// One integration's ticket system.
-pub struct TicketClient {
-    http: Http,
-}
-
-macro_rules! in_dialect {
-    ($client:ident.$($call:tt)*) => {
-        match $client.settings().system {
-            TicketSystem::Servicenow => ServiceNow(&$client.http).$($call)*,
-            TicketSystem::JiraCloud | TicketSystem::JiraDataCenter => Jira(&$client.http).$($call)*,
-        }
-    };
-}
-
-impl TicketClient {
-    pub fn new(settings: &Integration) -> Result<Self> {
-        Ok(Self { http: Http::new(settings)? })
-    }
-
-    pub fn settings(&self) -> &Integration {
-        &self.http.settings
-    }
-
-    pub async fn read(&self, id: &TicketId) -> Result<Ticket> {
-        in_dialect!(self.read(id).await)
-    }
-
-    /// The ticket as an event shows it, if it does. It may be out of date or forged, so it is only for a rehearsal.
-    pub fn carried_by(&self, id: &TicketId, event: &Value) -> Option<Result<Ticket>> {
-        in_dialect!(self.carried_by(id, event))
-    }
-
-    /// The open tickets that match a query.
-    pub async fn list(&self, query: &str) -> Result<Vec<Listed>> {
-        in_dialect!(self.list(query).await)
-    }
-
-    /// The reporter's groups that the configuration lists, by the names that tokens carry.
-    pub async fn groups(&self, ticket: &Ticket) -> Result<Vec<String>> {
-        let listed = &self.settings().people.groups;
-        let theirs = if listed.is_empty() { Vec::new() } else { in_dialect!(self.groups(ticket).await)? };
-        Ok(theirs.iter().filter_map(|group| listed.get(group).cloned()).collect())
-    }
-
-    pub async fn verdicts(&self, ticket: &Ticket) -> Result<Vec<Verdict>> {
-        if self.settings().approvals.approvers.is_empty() {
-            return Ok(Vec::new());
-        }
-        in_dialect!(self.verdicts(ticket).await)
-    }
-
-    /// Adds plain text that ends in the mark, and answers with its time by the ticket system's clock.
-    pub async fn comment(&self, id: &TicketId, text: &str, mark: Uuid) -> Result<Timestamp> {
-        let mark = mark.simple().to_string();
-        in_dialect!(self.comment(id, &format!("{text}\n\nTenantry note {mark}"), &mark).await)
-    }
-
-    /// A time that isn't before that of the comment with this mark, if there is one.
-    pub async fn find(&self, id: &TicketId, mark: Uuid) -> Result<Option<Timestamp>> {
-        in_dialect!(self.find(id, &mark.simple().to_string()).await)
-    }
-
-    /// Can be repeated.
-    pub async fn move_to(&self, id: &TicketId, state: &str) -> Result<()> {
-        in_dialect!(self.move_to(id, state).await)
-    }
-}
-
-/// Puts a space after the first character of each of these, which are in lower case, however it is spelled.
-fn defuse(text: &str, markup: &[&str]) -> String {
-    let lower = text.to_ascii_lowercase();
-    let space = |at: usize| markup.iter().any(|tag| lower[at..].starts_with(tag)).then_some(' ');
-    text.char_indices().flat_map(|(at, character)| [Some(character), space(at)]).flatten().collect()
-}
-
-fn within_limit<T>(all: &[T]) -> Result<()> {
-    if all.len() <= MOST { Ok(()) } else { Err(Error::Unreadable(format!("a list is past the limit of {MOST}"))) }
-}
-
-/// A field without which an answer makes no sense.
-fn needed<T>(what: &str, found: Option<T>) -> Result<T> {
-    found.ok_or_else(|| Error::Unreadable(format!("it lacks {what}; check that Tenantry's account may read that")))
-}
+pub use self::error::{Error, Result};

@@ -7,7 +7,9 @@ use domain::tickets::{Listed, Person, Ticket, TicketId, Verdict, text};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Error, Http, Result, defuse, needed, within_limit};
+use super::error::{Error, Result, needed, within_limit};
+use super::http::Http;
+use super::markup::defuse;
 
 const ITEMS: &str = "/api/now/table/sc_req_item";
 const PAGE: usize = 500;

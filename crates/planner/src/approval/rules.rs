@@ -1,7 +1,10 @@
 //! What needs an approval, and whether a new plan stays within the one that was cleared.
 
 use domain::config::{Config, FreeEgress};
-use domain::*;
+use domain::{
+    Action, ApprovalCode, ApprovalReason, Change, Cidr, Kind, Metadata, ObjectKey, OperationKind, Plan, PodSecurity,
+    Quantity, Target, Timestamp, items, labels, pointer,
+};
 use serde_json::Value;
 
 use crate::diff::observed::ObservedState;

@@ -1,7 +1,7 @@
 //! What a pool may grant, by its settings, with the nodes that it has or with more or fewer.
 
 use domain::config::PoolSettings;
-use domain::*;
+use domain::{Balance, CPU, Compute, MEMORY, Quantity, Resources, Supply};
 
 const MOST_NODES: u32 = 100_000;
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use domain::config::{self, Growth, Platform};
-use domain::*;
+use domain::{CPU, MEMORY, Metadata, PODS, PoolName, Resources, Supply, Taint, document, items};
 use serde_json::{Value, json};
 
-use crate::capacity::supply::{Node, taints};
+use crate::capacity::node::{Node, taints};
 
 const MAX_SIZE: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
 const CAPACITY: &str = "capacity.cluster-autoscaler.kubernetes.io/";

@@ -2,6 +2,7 @@
 
 pub mod allocatable;
 pub mod autoscalers;
+mod node;
 mod reservations;
 pub mod supply;
 

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use domain::*;
+use domain::{
+    Balance, Billed, CapacityLedger, Charge, ChargeKey, ClusterName, ClusterNamespace, Entry, Grant, Hold, Inventory,
+    Kind, Metadata, PoolGrowth, PoolKey, PoolName, QUOTA_NAME, Resources, Shortfall, Target, labels,
+};
 use uuid::Uuid;
 
 pub type Holds = BTreeMap<ChargeKey, Hold>;

@@ -1,56 +1,13 @@
 //! What nodes offer and pods take.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use domain::*;
+use domain::{CPU, MEMORY, PODS, PoolName, PoolShape, Quantity, Resources, Supply, Taint, Usage, config, items};
 use serde_json::Value;
 
 use crate::capacity::allocatable;
 use crate::capacity::autoscalers::Autoscalers;
-
-#[derive(Debug, PartialEq)]
-pub struct Node {
-    pub pool: PoolName,
-    is_labelled: bool,
-    is_ready: bool,
-    pub(crate) allocatable: Resources,
-    /// What it keeps for itself.
-    pub(crate) overhead: Resources,
-    /// The Cluster API MachineSet that made it.
-    pub(crate) machine_set: Option<String>,
-    /// Those that keep pods off.
-    taints: BTreeSet<Taint>,
-}
-
-impl Node {
-    pub fn read(node: &Value, pool_label: &str) -> Self {
-        let is_ready =
-            items(&node["status"]["conditions"]).iter().any(|it| it["type"] == "Ready" && it["status"] == "True");
-        let (pool, allocatable) = (
-            node.label(pool_label).and_then(|name| name.parse().ok()),
-            Resources::from_list(&node["status"]["allocatable"]),
-        );
-        Self {
-            is_labelled: pool.is_some(),
-            pool: pool.unwrap_or_default(),
-            is_ready: is_ready && node["spec"]["unschedulable"] != true && !node.is_terminating(),
-            overhead: Resources::from_list(&node["status"]["capacity"]).beyond(&allocatable),
-            allocatable,
-            machine_set: node.annotation("cluster.x-k8s.io/owner-name").map(Into::into),
-            taints: taints(&node["spec"]["taints"]).collect(),
-        }
-    }
-
-    pub fn counts_in(&self, PoolShape { taints, unlabelled, .. }: &PoolShape) -> bool {
-        self.is_ready && self.is_labelled != *unlabelled && self.taints.iter().all(|taint| taints.contains(taint))
-    }
-}
-
-/// Those of a list that keep pods off.
-pub(crate) fn taints(list: &Value) -> impl Iterator<Item = Taint> {
-    let all = items(list).iter().filter_map(|taint| serde_json::from_value::<Taint>(taint.clone()).ok());
-    all.filter(|taint| taint.effect != "PreferNoSchedule")
-}
+pub use crate::capacity::node::Node;
 
 /// Whether a taint tells of the node's state, and so can't be part of what its pool is.
 fn is_about_state(taint: &Taint) -> bool {

@@ -1,6 +1,6 @@
 //! What is particular to add-ons in a plan.
 
-use domain::*;
+use domain::{Change, Kind, ObjectKey, Objects, Recipe};
 
 use crate::diff::observed::ObservedState;
 use crate::diff::plan::{PlanMode, Planned};

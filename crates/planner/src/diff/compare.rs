@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use domain::*;
+use domain::{Field, Kind, Quantity, labels, pointer};
 use serde_json::{Map, Value};
 
 const METADATA: [&str; 2] = ["labels", "annotations"];

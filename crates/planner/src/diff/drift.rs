@@ -1,6 +1,9 @@
 //! Drift is what is live against what was written.
 
-use domain::*;
+use domain::{
+    ClusterNamespace, Drift, DriftType, DriftedField, FIELD_MANAGER, Field, Kind, Metadata, ObjectKey,
+    PROVIDER_MANAGER, TenantName, Timestamp, items, labels,
+};
 use serde_json::Value;
 
 use crate::diff::compare::departures;

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use domain::*;
+use domain::{ClusterNamespace, Entry, Inventory, Kind, Metadata, ObjectKey, Objects, Owner, WriteIntent};
 use serde_json::Value;
 
 use crate::diff::compare::departures;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use domain::*;
+use domain::{Action, ClusterName, Metadata, ObjectKey, PROVIDER_MANAGER, Stage, items, written};
 use serde_json::Value;
 
 use crate::diff::compare::{as_live, departures};

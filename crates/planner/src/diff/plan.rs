@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use domain::*;
+use domain::{
+    Action, Change, ClusterNamespace, Kind, Metadata, ObjectKey, Objects, OperationKind, Plan, Target, VolumeClaim,
+    labels, written,
+};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;

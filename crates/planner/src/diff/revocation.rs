@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use domain::*;
+use domain::{
+    ClusterName, ClusterNamespace, Identity, Kind, Member, MemberKind, MemberName, Metadata, NamespaceName,
+    NamespaceSpec, ObjectKey, Target, TenantSpec,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! Turns a plan's changes into the writes that an engine makes, one wave at a time.
 
-use domain::*;
+use domain::{Action, Change, Entry, Kind, Metadata, ObjectKey, Stage, WriteIntent, labels};
 use serde_json::Value;
 
 use crate::diff::compare::{diff, overwritten, unmarked};

@@ -1,6 +1,8 @@
 //! What the reader of a plan should know, beyond its changes.
 
-use domain::*;
+use domain::{
+    Action, Change, DriftType, Field, Identity, Kind, Metadata, QUOTA_NAME, TenantName, labels, pointer, written,
+};
 use serde_json::Value;
 
 use crate::diff::observed::ObservedState;

@@ -1,6 +1,6 @@
 //! Argo CD's objects for a tenant's own workloads.
 
-use domain::*;
+use domain::{ClusterName, DEPLOYER, Metadata, NamespaceName, TenantName, labels};
 use serde_json::{Value, json};
 
 const API_VERSION: &str = "argoproj.io/v1alpha1";

@@ -6,7 +6,7 @@ mod opentofu;
 
 use std::collections::BTreeMap;
 
-use domain::*;
+use domain::{ClusterName, Kind, ObjectKey, Objects, TenantName};
 use serde_json::{Value, json};
 
 pub use self::argocd::{ArgoCd, app_project};

@@ -1,7 +1,7 @@
 //! Objects as the Kubernetes provider's own resources, each with the block that imports it. Its generic resource,
 //! `kubernetes_manifest`, would plan an update after every import.
 
-use domain::*;
+use domain::{Kind, Metadata, ObjectKey, Objects, labels};
 use serde_json::Value;
 
 use super::hcl::{Body, literal, quoted};

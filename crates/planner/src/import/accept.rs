@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use domain::*;
+use domain::{
+    CPU, Drift, DriftType, DriftedField, Fault, Faults, Identity, Kind, MEMORY, Member, MemberRole, Metadata,
+    ObjectKey, Owner, PODS, Rule, Target, TenantSpec, is_extended, items, labels,
+};
 use serde_json::{Value, json};
 
 use crate::diff::compare::diff;

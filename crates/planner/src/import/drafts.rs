@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use domain::*;
+use domain::{
+    CPU, ClusterName, Identity, Ingress, Kind, LIMITS_NAME, MEMORY, Member, MemberRole, Metadata, PEAK_PERCENT, PODS,
+    PoolName, ProfileName, QUOTA_NAME, Quantity, Resources, config, ingress_class, ingress_hosts, is_extended, labels,
+};
 use serde_json::{Value, json};
 
 use crate::render::access::identities;

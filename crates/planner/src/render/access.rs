@@ -1,6 +1,9 @@
 use std::collections::BTreeSet;
 
-use domain::*;
+use domain::{
+    ClusterNamespace, DEPLOYER, Identity, Kind, Member, MemberRole, NamespaceSpec, ObjectKey, Owner, Target,
+    TenantSpec, items,
+};
 use serde_json::{Value, json};
 
 use super::Renderer;

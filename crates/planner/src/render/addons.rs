@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
-use domain::*;
+use domain::{ClusterName, Kind, Metadata, NamespaceName, ObjectKey, Objects, Recipe, config};
 use serde_json::{Value, json};
 
 use super::Renderer;
 use crate::export::{ArgoCd, app_project};
-use crate::resolve::resolver::Settled;
+use crate::resolve::namespace::Settled;
 
 impl Renderer<'_> {
     pub fn addons(&self, namespaces: &[Settled]) -> Objects {

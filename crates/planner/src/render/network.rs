@@ -1,9 +1,9 @@
-use domain::*;
+use domain::{ClusterInputs, Kind, ObjectKey, Port, Rule, labels};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::Renderer;
-use crate::resolve::resolver::Settled;
+use crate::resolve::namespace::Settled;
 
 const DENY_ALL: &str = "tenantry-deny-all";
 /// The namespace itself, DNS, and the rules that the cluster's configuration names.

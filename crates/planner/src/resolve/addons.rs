@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use domain::config::{AddonType, Module};
-use domain::*;
+use domain::{AddonSpec, Placeholders, Recipe};
 use serde_json::{Value, json};
 
-use crate::resolve::resolver::Settled;
+use crate::resolve::namespace::Settled;
 
 pub(crate) fn recipe(addon: &AddonSpec, entry: &AddonType, placeholders: &Placeholders) -> Recipe {
     let filled = |module: &Module| {

@@ -4,7 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use domain::config::{AddonType, Blueprint, Config, StorageProfile};
-use domain::*;
+use domain::{
+    AddonName, Balance, ClusterInputs, ClusterName, ClusterNamespace, Inputs, NamespaceName, Network, PoolKey,
+    PoolName, PoolShape, ProfileName, TenantName, TenantSpec, is_extended, unknown,
+};
 use uuid::Uuid;
 
 /// The platform as it is now.

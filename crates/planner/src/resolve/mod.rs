@@ -2,5 +2,6 @@
 
 mod addons;
 pub mod inputs;
+pub mod namespace;
 pub mod resolver;
 pub mod sizing;

@@ -4,13 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use domain::config::{Blueprint, Config};
 use domain::schema::Draft;
-use domain::*;
+use domain::{
+    AddonName, ClusterNamespace, Faults, Fences, Grant, Inputs, Member, Metadata, NamespaceSpec, Network, Owner,
+    Placeholders, ProfileName, Recipe, Target, TenantSpec, ValuesSchema, labels, pointer, quoted,
+};
 use serde_json::json;
 
 use crate::render::Renderer;
 use crate::resolve::addons;
 use crate::resolve::inputs::{Lookup, Platform};
-use crate::resolve::sizing::{self, Sizing};
+use crate::resolve::namespace::Settled;
+use crate::resolve::sizing::{self};
 
 /// What a tenant brings along from before this request.
 #[derive(Default)]
@@ -20,16 +24,6 @@ pub struct Past<'a> {
     pub refresh: bool,
     /// The namespaces that it has in the clusters.
     pub owned: BTreeSet<ClusterNamespace>,
-}
-
-/// A namespace with every default filled in.
-pub(crate) struct Settled {
-    pub spec: NamespaceSpec,
-    pub place: ClusterNamespace,
-    pub pool: PoolName,
-    pub fences: Fences,
-    pub sizing: Sizing,
-    pub addons: Vec<(AddonName, Recipe)>,
 }
 
 pub fn resolve(draft: Draft<TenantSpec>, owner: Owner, past: &Past, platform: &Platform) -> Result<Target, Faults> {

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use domain::*;
+use domain::{
+    CPU, Compute, Count, Faults, MEMORY, NamespaceSpec, PEAK_PERCENT, PODS, ProfileName, Quantity, Quota, Resources,
+    Size, pointer,
+};
 
 pub const LOAD_BALANCERS: &str = "services.loadbalancers";
 pub const NODE_PORTS: &str = "services.nodeports";

@@ -1,6 +1,6 @@
 //! Checks an add-on's live object for drift and readiness.
 
-use domain::*;
+use domain::{AddonDrift, items};
 use serde_json::Value;
 
 /// The fields of `written` that the live object lacks or has otherwise. Controllers add to an object, so more is no drift.

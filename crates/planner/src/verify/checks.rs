@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use domain::*;
+use domain::{Check, ClusterNamespace, Identity, Kind, Metadata, ObjectKey, Objects, Resources, items};
 use serde_json::Value;
 
 use crate::diff::compare::departures;

@@ -1,6 +1,9 @@
 //! What the fences would refuse in a namespace where they are only observed.
 
-use domain::*;
+use domain::{
+    CPU, ClusterNamespace, Finding, Host, Kind, LIMITS_NAME, MEMORY, Metadata, QUOTA_NAME, Quantity, Resources, Target,
+    ingress_class, ingress_hosts, items, labels,
+};
 use serde_json::Value;
 
 use crate::capacity::supply::requests;

@@ -1,7 +1,7 @@
 //! The trials that show a delivered namespace to work. None of them stores anything.
 
 use domain::config::Pinning;
-use domain::*;
+use domain::{MemberRole, Metadata, labels};
 use serde_json::{Value, json};
 
 use crate::render::access::subjects;

@@ -1,0 +1,19 @@
+//! The states of a ticket's request.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+use utoipa::ToSchema;
+
+/// Where a ticket's request stands.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Standing {
+    Refused,
+    AwaitingApproval,
+    Running,
+    Succeeded,
+    Failed,
+    Rejected,
+    Cancelled,
+}

@@ -1,0 +1,80 @@
+//! One client for every ticket system.
+
+use domain::Timestamp;
+use domain::config::{Integration, TicketSystem};
+use domain::tickets::{Listed, Ticket, TicketId, Verdict};
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::error::Result;
+use super::http::Http;
+use super::jira::Jira;
+use super::servicenow::ServiceNow;
+
+/// One integration's ticket system.
+pub struct TicketClient {
+    http: Http,
+}
+
+macro_rules! in_dialect {
+    ($client:ident.$($call:tt)*) => {
+        match $client.settings().system {
+            TicketSystem::Servicenow => ServiceNow(&$client.http).$($call)*,
+            TicketSystem::JiraCloud | TicketSystem::JiraDataCenter => Jira(&$client.http).$($call)*,
+        }
+    };
+}
+
+impl TicketClient {
+    pub fn new(settings: &Integration) -> Result<Self> {
+        Ok(Self { http: Http::new(settings)? })
+    }
+
+    pub fn settings(&self) -> &Integration {
+        &self.http.settings
+    }
+
+    pub async fn read(&self, id: &TicketId) -> Result<Ticket> {
+        in_dialect!(self.read(id).await)
+    }
+
+    /// The ticket as an event shows it, if it does. It may be out of date or forged, so it is only for a rehearsal.
+    pub fn carried_by(&self, id: &TicketId, event: &Value) -> Option<Result<Ticket>> {
+        in_dialect!(self.carried_by(id, event))
+    }
+
+    /// The open tickets that match a query.
+    pub async fn list(&self, query: &str) -> Result<Vec<Listed>> {
+        in_dialect!(self.list(query).await)
+    }
+
+    /// The reporter's groups that the configuration lists, by the names that tokens carry.
+    pub async fn groups(&self, ticket: &Ticket) -> Result<Vec<String>> {
+        let listed = &self.settings().people.groups;
+        let theirs = if listed.is_empty() { Vec::new() } else { in_dialect!(self.groups(ticket).await)? };
+        Ok(theirs.iter().filter_map(|group| listed.get(group).cloned()).collect())
+    }
+
+    pub async fn verdicts(&self, ticket: &Ticket) -> Result<Vec<Verdict>> {
+        if self.settings().approvals.approvers.is_empty() {
+            return Ok(Vec::new());
+        }
+        in_dialect!(self.verdicts(ticket).await)
+    }
+
+    /// Adds plain text that ends in the mark, and answers with its time by the ticket system's clock.
+    pub async fn comment(&self, id: &TicketId, text: &str, mark: Uuid) -> Result<Timestamp> {
+        let mark = mark.simple().to_string();
+        in_dialect!(self.comment(id, &format!("{text}\n\nTenantry note {mark}"), &mark).await)
+    }
+
+    /// A time that isn't before that of the comment with this mark, if there is one.
+    pub async fn find(&self, id: &TicketId, mark: Uuid) -> Result<Option<Timestamp>> {
+        in_dialect!(self.find(id, &mark.simple().to_string()).await)
+    }
+
+    /// Can be repeated.
+    pub async fn move_to(&self, id: &TicketId, state: &str) -> Result<()> {
+        in_dialect!(self.move_to(id, state).await)
+    }
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use strum::Display;
 use utoipa::ToSchema;
 
 use crate::{
@@ -54,14 +55,14 @@ pub struct StorageProfile {
     pub mount_options: Option<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Serialize, Deserialize, ToSchema)]
 pub enum ReclaimPolicy {
     #[default]
     Retain,
     Delete,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Serialize, Deserialize, ToSchema)]
 pub enum BindingMode {
     #[default]
     WaitForFirstConsumer,

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use strum::Display;
 use utoipa::ToSchema;
 
 use crate::{Faults, LabelKey, LabelValue, NamespaceName, TenantName, quoted};
@@ -80,8 +81,9 @@ pub struct Port {
     pub protocol: Option<Protocol>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum Protocol {
     #[default]
     Tcp,

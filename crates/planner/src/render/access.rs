@@ -1,29 +1,45 @@
+//! Renders RoleBindings, and reads their subjects.
+
 use std::collections::BTreeSet;
 
 use domain::{
     ClusterNamespace, DEPLOYER, Identity, Kind, Member, MemberRole, NamespaceSpec, ObjectKey, Owner, Target,
     TenantSpec, items,
 };
-use serde_json::{Value, json};
+use k8s_openapi::api::core::v1::ServiceAccount;
+use k8s_openapi::api::rbac::v1::{RoleBinding, RoleRef, Subject};
+use serde_json::Value;
 
 use super::Renderer;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 impl Renderer<'_> {
-    /// `deployer` with its binding, and a binding for each role that has members.
+    /// Renders the ServiceAccount `deployer` with its binding, and a binding for each role that has members.
     pub(super) fn access(&self, spec: &NamespaceSpec, place: &ClusterNamespace) -> Vec<(ObjectKey, Value)> {
-        let binding = |name: String, role: MemberRole, subjects: Vec<Value>| {
-            let role = json!({"apiGroup": RBAC, "kind": "ClusterRole", "name": role.object_name()});
-            self.object(place.key_of(Kind::RoleBinding, name), json!({"roleRef": role, "subjects": subjects}))
+        let binding = |name: String, role: MemberRole, subjects: Vec<Subject>| {
+            let role_ref = RoleRef { api_group: RBAC.into(), kind: "ClusterRole".into(), name: role.object_name() };
+            let key = place.key_of(Kind::RoleBinding, name);
+            self.object(key, |metadata| RoleBinding { metadata, role_ref, subjects: Some(subjects) })
         };
         let subject = |Identity { kind, name }| {
             let prefix = self.inputs.clusters[&place.cluster].prefixes.of(kind);
-            json!({"apiGroup": RBAC, "kind": kind, "name": format!("{prefix}{name}")})
+            Subject {
+                api_group: Some(RBAC.into()),
+                kind: kind.to_string(),
+                name: format!("{prefix}{name}"),
+                namespace: None,
+            }
         };
-        let deployer = json!({"kind": "ServiceAccount", "name": DEPLOYER, "namespace": place.namespace});
+        let deployer = Subject {
+            api_group: None,
+            kind: "ServiceAccount".into(),
+            name: DEPLOYER.into(),
+            namespace: Some(place.namespace.to_string()),
+        };
+        let account = |metadata| ServiceAccount { metadata, ..ServiceAccount::default() };
         let mut objects = vec![
-            self.object(place.key_of(Kind::ServiceAccount, DEPLOYER), json!({})),
+            self.object(place.key_of(Kind::ServiceAccount, DEPLOYER), account),
             binding(format!("tenantry-{DEPLOYER}"), MemberRole::Admin, vec![deployer]),
         ];
         for role in MemberRole::ALL {

@@ -1,3 +1,5 @@
+//! Renders the inventory entries of add-ons and AppProjects.
+
 use std::collections::BTreeMap;
 
 use domain::{ClusterName, Kind, Metadata, NamespaceName, ObjectKey, Objects, Recipe, config};
@@ -30,12 +32,14 @@ impl Renderer<'_> {
         Some(self.addon(key, Recipe { object: Some(object), ..Recipe::default() }))
     }
 
+    /// The body has the form of a Kubernetes object, but no cluster ever sees it.
     fn addon(&self, key: ObjectKey, mut recipe: Recipe) -> (ObjectKey, Value) {
-        let (key, mut body) = self.object(key, json!({}));
-        if let Some(object) = &mut recipe.object {
-            json_patch::merge(&mut object["metadata"], &json!({"labels": body["metadata"]["labels"]}));
-        }
-        body["spec"] = json!(recipe);
-        (key, body)
+        let kind = key.kind;
+        self.object(key, |metadata| {
+            if let Some(object) = &mut recipe.object {
+                json_patch::merge(&mut object["metadata"], &json!({"labels": metadata.labels}));
+            }
+            json!({"apiVersion": kind.api_version(), "kind": kind, "metadata": metadata, "spec": recipe})
+        })
     }
 }

@@ -1,80 +1,110 @@
-use domain::{ClusterInputs, Kind, ObjectKey, Port, Rule, labels};
-use serde_json::{Value, json};
-use uuid::Uuid;
+//! Renders a namespace's NetworkPolicies.
 
-use super::Renderer;
+use std::collections::BTreeMap;
+
+use domain::{ClusterInputs, Kind, ObjectKey, Port, Protocol, Rule, labels};
+use k8s_openapi::api::networking::v1::{
+    IPBlock, NetworkPolicy, NetworkPolicyEgressRule, NetworkPolicyIngressRule, NetworkPolicyPeer, NetworkPolicyPort,
+    NetworkPolicySpec,
+};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use serde_json::Value;
+
+use super::renderer::{Renderer, non_empty, string_map};
 use crate::resolve::namespace::Settled;
 
 const DENY_ALL: &str = "tenantry-deny-all";
-/// The namespace itself, DNS, and the rules that the cluster's configuration names.
+/// The policy that allows the namespace's own traffic, DNS, and the rules that the cluster's configuration names.
 const PLATFORM: &str = "tenantry-platform";
-/// The rules that the request spells out.
+/// The policy with the rules that the request spells out.
 pub const REQUESTED: &str = "tenantry-requested";
 
 impl Renderer<'_> {
     pub(super) fn network_policies(&self, namespace: &Settled) -> Vec<(ObjectKey, Value)> {
         let cluster = self.cluster(namespace);
         let network = namespace.spec.network.clone().unwrap_or_default();
-        let policy = |name, ingress: Vec<Value>, egress: Vec<Value>| {
-            let listed = |rules: Vec<Value>| Some(rules).filter(|rules| !rules.is_empty());
-            let spec = json!({
-                "podSelector": {},
-                "policyTypes": ["Ingress", "Egress"],
-                "ingress": listed(ingress),
-                "egress": listed(egress),
+        let policy = |name, ingress, egress| {
+            let spec = Some(NetworkPolicySpec {
+                pod_selector: Some(LabelSelector::default()),
+                policy_types: Some(vec!["Ingress".into(), "Egress".into()]),
+                ingress: non_empty(ingress),
+                egress: non_empty(egress),
             });
-            self.object(namespace.place.key_of(Kind::NetworkPolicy, name), json!({"spec": spec}))
+            self.object(namespace.place.key_of(Kind::NetworkPolicy, name), |metadata| NetworkPolicy { metadata, spec })
         };
-        let all =
-            |end: &str, rules: &[Rule]| rules.iter().map(|rule| self.rule(end, rule, cluster)).collect::<Vec<_>>();
+        let peers = |rule: &Rule| Some(vec![self.peer(rule, cluster)]);
+        let ingress_rule = |rule: &Rule| NetworkPolicyIngressRule { from: peers(rule), ports: ports(rule) };
+        let egress_rule = |rule: &Rule| NetworkPolicyEgressRule { to: peers(rule), ports: ports(rule) };
 
-        let ports = cluster
-            .dns
-            .ports
-            .iter()
-            .flat_map(|port| ["UDP", "TCP"].map(|over| json!({"port": port, "protocol": over})));
-        let servers = cluster.dns.to.iter().map(|rule| self.peer(rule, cluster));
-        let dns = json!({"to": servers.collect::<Value>(), "ports": ports.collect::<Value>()});
-        let mut ingress = vec![json!({"from": [{"podSelector": {}}]})];
-        let mut egress = vec![json!({"to": [{"podSelector": {}}]}), dns];
+        let own_pods = NetworkPolicyPeer { pod_selector: Some(LabelSelector::default()), ..Default::default() };
+        let mut ingress = vec![NetworkPolicyIngressRule { from: Some(vec![own_pods.clone()]), ports: None }];
+        let mut egress = vec![NetworkPolicyEgressRule { to: Some(vec![own_pods]), ports: None }, self.dns(cluster)];
         for (name, named) in &cluster.rules {
             if named.always || network.allow.as_ref().is_some_and(|allowed| allowed.contains(name)) {
-                ingress.extend(all("from", &named.ingress));
-                egress.extend(all("to", &named.egress));
+                ingress.extend(named.ingress.iter().map(ingress_rule));
+                egress.extend(named.egress.iter().map(egress_rule));
             }
         }
 
         let mut policies = vec![policy(DENY_ALL, Vec::new(), Vec::new()), policy(PLATFORM, ingress, egress)];
         if network.rules().next().is_some() {
-            let (ingress, egress) = (network.ingress.unwrap_or_default(), network.egress.unwrap_or_default());
-            policies.push(policy(REQUESTED, all("from", &ingress), all("to", &egress)));
+            let ingress = network.ingress.iter().flatten().map(ingress_rule).collect();
+            let egress = network.egress.iter().flatten().map(egress_rule).collect();
+            policies.push(policy(REQUESTED, ingress, egress));
         }
         policies
     }
 
-    fn rule(&self, end: &str, rule: &Rule, cluster: &ClusterInputs) -> Value {
-        let mut rendered = json!({end: [self.peer(rule, cluster)]});
-        if let Some(ports) = rule.ports.as_ref().filter(|ports| !ports.is_empty()) {
-            let spelled =
-                |port: &Port| json!(Port { protocol: Some(port.protocol.unwrap_or_default()), ..port.clone() });
-            rendered["ports"] = ports.iter().map(spelled).collect();
+    fn dns(&self, cluster: &ClusterInputs) -> NetworkPolicyEgressRule {
+        let over_both = |number: &u16| {
+            [Protocol::Udp, Protocol::Tcp]
+                .map(|over| port(&Port { port: *number, end_port: None, protocol: Some(over) }))
+        };
+        NetworkPolicyEgressRule {
+            to: Some(cluster.dns.to.iter().map(|rule| self.peer(rule, cluster)).collect()),
+            ports: Some(cluster.dns.ports.iter().flat_map(over_both).collect()),
         }
-        rendered
     }
 
-    /// The namespace's and the pods' selectors stand in one peer, where both must match.
-    fn peer(&self, rule: &Rule, cluster: &ClusterInputs) -> Value {
+    /// The namespace selector and the pod selector go in one peer, so that both must match.
+    fn peer(&self, rule: &Rule, cluster: &ClusterInputs) -> NetworkPolicyPeer {
         if let Some(cidr) = rule.cidr {
-            return json!({"ipBlock": {"cidr": cidr}});
+            let ip_block = Some(IPBlock { cidr: cidr.0.to_string(), except: None });
+            return NetworkPolicyPeer { ip_block, ..Default::default() };
         }
-        let tenant: Option<Uuid> = match (&rule.tenant, &rule.namespace) {
+        let tenant = match (&rule.tenant, &rule.namespace) {
             (Some(name), _) => Some(self.inputs.tenants.get(name).copied().unwrap_or(self.owner.tenant)),
             (None, name) => name.as_ref().and_then(|name| *cluster.owners.get(name)?),
         };
-        let pods = rule.pods.as_ref().filter(|pods| !pods.is_empty()).map(|pods| json!({"matchLabels": pods}));
-        let namespaces = json!({labels::NAMESPACE_NAME: rule.namespace, labels::TENANT_ID: tenant});
-        let mut peer = json!({});
-        json_patch::merge(&mut peer, &json!({"namespaceSelector": {"matchLabels": namespaces}, "podSelector": pods}));
-        peer
+        let mut namespaces = BTreeMap::new();
+        if let Some(name) = &rule.namespace {
+            namespaces.insert(labels::NAMESPACE_NAME.into(), name.to_string());
+        }
+        if let Some(id) = tenant {
+            namespaces.insert(labels::TENANT_ID.into(), id.to_string());
+        }
+        let pods = rule.pods.as_ref().filter(|pods| !pods.is_empty()).map(string_map);
+        NetworkPolicyPeer {
+            ip_block: None,
+            namespace_selector: Some(selector(namespaces)),
+            pod_selector: pods.map(selector),
+        }
+    }
+}
+
+fn selector(labels: BTreeMap<String, String>) -> LabelSelector {
+    LabelSelector { match_labels: Some(labels), match_expressions: None }
+}
+
+fn ports(rule: &Rule) -> Option<Vec<NetworkPolicyPort>> {
+    non_empty(rule.ports.iter().flatten().map(port).collect())
+}
+
+fn port(port: &Port) -> NetworkPolicyPort {
+    NetworkPolicyPort {
+        port: Some(IntOrString::Int(port.port.into())),
+        end_port: port.end_port.map(Into::into),
+        protocol: Some(port.protocol.unwrap_or_default().to_string()),
     }
 }

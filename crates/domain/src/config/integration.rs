@@ -50,6 +50,34 @@ pub enum TicketSystem {
     Servicenow,
 }
 
+/// What a ticket system supports, as far as it decides which settings are valid.
+struct Features {
+    has_service_desk: bool,
+    /// Whether it has internal comments even without a service desk.
+    has_internal_comments: bool,
+    approves_by_status: bool,
+    has_numbered_states: bool,
+}
+
+impl TicketSystem {
+    fn features(self) -> Features {
+        match self {
+            Self::JiraCloud | Self::JiraDataCenter => Features {
+                has_service_desk: true,
+                has_internal_comments: false,
+                approves_by_status: true,
+                has_numbered_states: false,
+            },
+            Self::Servicenow => Features {
+                has_service_desk: false,
+                has_internal_comments: true,
+                approves_by_status: false,
+                has_numbered_states: true,
+            },
+        }
+    }
+}
+
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 pub struct Poll {
     /// JQL, or an encoded query.
@@ -131,7 +159,9 @@ impl Integration {
                 faults.add(format!("{at}{field}"), detail);
             }
         };
-        let (is_jira, people, approvals) = (self.system != TicketSystem::Servicenow, &self.people, &self.approvals);
+        let (people, approvals) = (&self.people, &self.approvals);
+        let Features { has_service_desk, has_internal_comments, approves_by_status, has_numbered_states } =
+            self.system.features();
         let is_address = is_safe_url(&self.url) && !self.url.contains(['@', '?', '#']);
         rule(!is_address, "/url", "must be an https URL, with no user, password or query");
         let is_deaf = self.webhook_secret_file.is_none() && self.poll.is_none();
@@ -141,17 +171,21 @@ impl Integration {
             rule(query.trim().is_empty() || is_sorted, "/poll/query", "must be a condition, with no order");
             rule(every.0 < Duration::from_secs(1), "/poll/every", "must be at least 1s");
         }
-        rule(self.service_desk && !is_jira, "/serviceDesk", "is for Jira only");
-        rule(self.internal_comments && is_jira && !self.service_desk, "/internalComments", "needs `serviceDesk`");
+        rule(self.service_desk && !has_service_desk, "/serviceDesk", "is for Jira only");
+        rule(
+            self.internal_comments && !has_internal_comments && !self.service_desk,
+            "/internalComments",
+            "needs `serviceDesk`",
+        );
         let knows_nobody = people.accounts.is_empty() && people.email_domains.is_empty() && !people.same_names;
         rule(knows_nobody, "/people", "needs `accounts`, `emailDomains` or `sameNames`");
         let has_status = approvals.approved_status.is_some() || approvals.rejected_status.is_some();
-        rule(has_status && !is_jira, "/approvals", "can name statuses for Jira only");
-        let cannot_approve = is_jira && !self.service_desk && approvals.approved_status.is_none();
+        rule(has_status && !approves_by_status, "/approvals", "can name statuses for Jira only");
+        let cannot_approve = approves_by_status && !self.service_desk && approvals.approved_status.is_none();
         rule(cannot_approve && !approvals.approvers.is_empty(), "/approvals/approvedStatus", "is required");
         for (standing, state) in &self.states {
             let detail = "must be the state's number, such as \"3\"";
-            rule(!is_jira && state.parse::<i32>().is_err(), &format!("/states/{standing}"), detail);
+            rule(has_numbered_states && state.parse::<i32>().is_err(), &format!("/states/{standing}"), detail);
         }
         rule(self.requests.is_empty(), "/requests", "needs at least one request");
         for (index, mapping) in self.requests.iter().enumerate() {

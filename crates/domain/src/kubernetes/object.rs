@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use strum::{Display, IntoStaticStr};
+use strum::{Display, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -21,7 +21,20 @@ pub const PROVIDER_MANAGER: &str = "Terraform";
 
 /// In the order of applying. Tenantry only reads volume claims and Ingresses.
 #[derive(
-    Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+    Clone,
+    Copy,
+    Debug,
+    Display,
+    IntoStaticStr,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    VariantArray,
 )]
 pub enum Kind {
     Namespace,
@@ -38,22 +51,57 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Those that are mirrored.
-    pub const ALL: [Self; 9] = [
-        Self::Namespace,
-        Self::StorageClass,
-        Self::ResourceQuota,
-        Self::LimitRange,
-        Self::NetworkPolicy,
-        Self::ServiceAccount,
-        Self::RoleBinding,
-        Self::PersistentVolumeClaim,
-        Self::Ingress,
-    ];
+    /// Every kind that is watched, which is all but the add-ons, in the order of applying.
+    pub const ALL: [Self; Self::WATCHED] = {
+        let (mut all, mut filled, mut index) = ([Self::Namespace; Self::WATCHED], 0, 0);
+        while index < Self::VARIANTS.len() {
+            if !Self::VARIANTS[index].is_addon() {
+                all[filled] = Self::VARIANTS[index];
+                filled += 1;
+            }
+            index += 1;
+        }
+        all
+    };
 
-    /// Whether it is made from a [`crate::Recipe`], and looked at on a schedule in place of being watched.
-    pub fn is_addon(self) -> bool {
-        matches!(self, Self::Addon | Self::AppProject)
+    const WATCHED: usize = {
+        let (mut count, mut index) = (0, 0);
+        while index < Self::VARIANTS.len() {
+            count += !Self::VARIANTS[index].is_addon() as usize;
+            index += 1;
+        }
+        count
+    };
+
+    /// Whether objects of this kind are made from a [`crate::Recipe`]. They are checked on a schedule, and not watched.
+    pub const fn is_addon(self) -> bool {
+        match self {
+            Self::Addon | Self::AppProject => true,
+            Self::Namespace
+            | Self::StorageClass
+            | Self::ResourceQuota
+            | Self::LimitRange
+            | Self::NetworkPolicy
+            | Self::ServiceAccount
+            | Self::RoleBinding
+            | Self::PersistentVolumeClaim
+            | Self::Ingress => false,
+        }
+    }
+
+    /// Whether deleting an object of this kind can lose data.
+    pub fn holds_data(self) -> bool {
+        match self {
+            Self::Namespace | Self::StorageClass | Self::Addon => true,
+            Self::ResourceQuota
+            | Self::LimitRange
+            | Self::NetworkPolicy
+            | Self::ServiceAccount
+            | Self::RoleBinding
+            | Self::PersistentVolumeClaim
+            | Self::Ingress
+            | Self::AppProject => false,
+        }
     }
 
     pub fn api_version(self) -> &'static str {
@@ -61,7 +109,13 @@ impl Kind {
             Self::StorageClass => "storage.k8s.io/v1",
             Self::NetworkPolicy | Self::Ingress => "networking.k8s.io/v1",
             Self::RoleBinding => "rbac.authorization.k8s.io/v1",
-            _ => "v1",
+            Self::Namespace
+            | Self::ResourceQuota
+            | Self::LimitRange
+            | Self::ServiceAccount
+            | Self::PersistentVolumeClaim
+            | Self::Addon
+            | Self::AppProject => "v1",
         }
     }
 
@@ -80,7 +134,11 @@ impl Kind {
                 "mountOptions",
                 "allowedTopologies",
             ],
-            _ => &["spec"],
+            Self::ResourceQuota
+            | Self::LimitRange
+            | Self::NetworkPolicy
+            | Self::PersistentVolumeClaim
+            | Self::Ingress => &["spec"],
         }
     }
 }

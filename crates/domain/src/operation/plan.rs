@@ -3,7 +3,7 @@ use serde_json::Value;
 use strum::Display;
 use utoipa::ToSchema;
 
-use crate::{ApprovalCode, ApprovalReason, ClusterName, Kind, ObjectKey, PoolName, Resources};
+use crate::{ApprovalCode, ApprovalReason, ClusterName, ObjectKey, PoolName, Resources};
 
 /// What an operation will do.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -111,7 +111,7 @@ impl Change {
 
     /// Whether deletion protection forbids it.
     pub fn destroys(&self) -> bool {
-        self.action == Action::Delete && matches!(self.key.kind, Kind::Namespace | Kind::StorageClass | Kind::Addon)
+        self.action == Action::Delete && self.key.kind.holds_data()
     }
 
     /// Whether this is the `accepted` change to the same object, a part of it, or what an interrupted run left of it.

@@ -74,7 +74,13 @@ fn is_telling(change: &Change, Field { path, after, .. }: &Field) -> bool {
         Kind::Addon => path == "/spec/type" || path.starts_with("/spec/values/"),
         Kind::RoleBinding => after[0]["kind"].as_str().is_some_and(|kind| kind != "ServiceAccount"),
         Kind::NetworkPolicy => change.key.name.ends_with("requested") && path.ends_with("gress"),
-        _ => false,
+        Kind::Namespace
+        | Kind::StorageClass
+        | Kind::LimitRange
+        | Kind::ServiceAccount
+        | Kind::PersistentVolumeClaim
+        | Kind::Ingress
+        | Kind::AppProject => false,
     }
 }
 

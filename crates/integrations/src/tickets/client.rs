@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::error::Result;
 use super::http::Http;
-use super::jira::Jira;
+use super::jira::{Edition, Jira};
 use super::servicenow::ServiceNow;
 
 /// One integration's ticket system.
@@ -20,7 +20,8 @@ macro_rules! in_dialect {
     ($client:ident.$($call:tt)*) => {
         match $client.settings().system {
             TicketSystem::Servicenow => ServiceNow(&$client.http).$($call)*,
-            TicketSystem::JiraCloud | TicketSystem::JiraDataCenter => Jira(&$client.http).$($call)*,
+            TicketSystem::JiraCloud => Jira { http: &$client.http, edition: Edition::Cloud }.$($call)*,
+            TicketSystem::JiraDataCenter => Jira { http: &$client.http, edition: Edition::DataCenter }.$($call)*,
         }
     };
 }

@@ -37,12 +37,20 @@ pub async fn authenticate(settings: &Integration, credentials: Credentials<'_>, 
     }))
 }
 
-/// None for the events of Jira's that can't change a request, such as those for Tenantry's own comments.
+/// Returns the ticket that an event is about. Returns `None` for those of Jira's events that can't change a request,
+/// such as the ones for Tenantry's own comments.
 pub fn named_ticket(system: TicketSystem, event: &Value) -> std::result::Result<Option<TicketId>, Faults> {
-    let (id, pointer, rule) = match (system, event["webhookEvent"].as_str()) {
-        (TicketSystem::Servicenow, _) => (&event["sys_id"], "/sys_id", "must be 32 hexadecimal digits"),
-        (_, Some(name)) if !name.starts_with("jira:issue_") => return Ok(None),
-        _ => (&event.get("issue").unwrap_or(event)["id"], "/issue/id", "must be the issue's number, and not its key"),
+    let (id, pointer, rule) = match system {
+        TicketSystem::Servicenow => {
+            (TicketId::read(system, &event["sys_id"]), "/sys_id", "must be 32 hexadecimal digits")
+        }
+        TicketSystem::JiraCloud | TicketSystem::JiraDataCenter => {
+            if event["webhookEvent"].as_str().is_some_and(|name| !name.starts_with("jira:issue_")) {
+                return Ok(None);
+            }
+            let id = TicketId::read(system, &event.get("issue").unwrap_or(event)["id"]);
+            (id, "/issue/id", "must be the issue's number, and not its key")
+        }
     };
-    TicketId::read(system, id).map(Some).ok_or_else(|| Faults::one(pointer, rule))
+    id.map(Some).ok_or_else(|| Faults::one(pointer, rule))
 }

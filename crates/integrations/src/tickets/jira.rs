@@ -13,15 +13,23 @@ use super::error::{Error, Result, needed, within_limit};
 use super::http::Http;
 use super::markup::defuse;
 
-pub(super) struct Jira<'a>(pub &'a Http);
+#[derive(Clone, Copy)]
+pub(super) enum Edition {
+    Cloud,
+    DataCenter,
+}
+
+pub(super) struct Jira<'a> {
+    pub http: &'a Http,
+    pub edition: Edition,
+}
 
 impl Jira<'_> {
-    fn is_cloud(&self) -> bool {
-        self.0.settings.system == TicketSystem::JiraCloud
-    }
-
     fn api(&self, path: &str) -> String {
-        format!("/rest/api/{}/{path}", if self.is_cloud() { 3 } else { 2 })
+        match self.edition {
+            Edition::Cloud => format!("/rest/api/3/{path}"),
+            Edition::DataCenter => format!("/rest/api/2/{path}"),
+        }
     }
 
     fn issue(&self, id: &str, part: &str) -> String {
@@ -33,7 +41,7 @@ impl Jira<'_> {
         let (mut all, mut next) = (Vec::new(), None::<(&str, String)>);
         loop {
             let paging = next.iter().map(|(name, value)| (*name, value.as_str())).chain([("maxResults", "100")]);
-            let page = self.0.get(path, &paging.chain(query.iter().copied()).collect::<Vec<_>>()).await?;
+            let page = self.http.get(path, &paging.chain(query.iter().copied()).collect::<Vec<_>>()).await?;
             let entries = needed(list, page[list].as_array())?;
             all.extend_from_slice(entries);
             within_limit(&all)?;
@@ -47,10 +55,11 @@ impl Jira<'_> {
     }
 
     pub async fn read(&self, id: &TicketId) -> Result<Ticket> {
-        let mapped = self.0.settings.fields();
+        let mapped = self.http.settings.fields();
         let roots = mapped.iter().filter_map(|field| field.split('.').next());
         let fields = roots.chain(["status", "reporter", "creator"]).collect::<Vec<_>>().join(",");
-        let mut issue = self.0.get(&self.issue(id, ""), &[("fields", &fields), ("expand", "names,changelog")]).await?;
+        let mut issue =
+            self.http.get(&self.issue(id, ""), &[("fields", &fields), ("expand", "names,changelog")]).await?;
         let shown = needed("the issue's history", issue["changelog"]["histories"].as_array())?.len();
         // Cloud includes only the last hundred changes.
         if issue["changelog"]["total"].as_u64().is_some_and(|total| total > shown as u64) {
@@ -80,7 +89,7 @@ impl Jira<'_> {
             for field in named.map(|(id, _)| id.clone()).chain(text(item.get("fieldId").unwrap_or(&item["field"]))) {
                 editors.insert(field, person(&entry["author"]).account);
             }
-            let approvals = &self.0.settings.approvals;
+            let approvals = &self.http.settings.approvals;
             let enters = |status: &Option<String>| {
                 item["field"] == "status" && status.as_ref().is_some_and(|status| is_named(&item["toString"], status))
             };
@@ -106,28 +115,35 @@ impl Jira<'_> {
     }
 
     pub async fn list(&self, query: &str) -> Result<Vec<Listed>> {
-        let path = self.api(if self.is_cloud() { "search/jql" } else { "search" });
+        let path = match self.edition {
+            Edition::Cloud => self.api("search/jql"),
+            Edition::DataCenter => self.api("search"),
+        };
         let jql = format!("({query}) AND statusCategory != Done ORDER BY created ASC");
         let listed = |issue: &Value| {
-            let id = needed("an issue's id", TicketId::read(self.0.settings.system, &issue["id"]))?;
+            let id = needed("an issue's id", TicketId::read(self.http.settings.system, &issue["id"]))?;
             Ok(Listed { id, version: needed("an issue's `updated`", text(&issue["fields"]["updated"]))? })
         };
         self.all(&path, &[("jql", &jql), ("fields", "updated")], "issues").await?.iter().map(listed).collect()
     }
 
     pub async fn groups(&self, ticket: &Ticket) -> Result<Vec<String>> {
-        let who = (if self.is_cloud() { "accountId" } else { "username" }, ticket.reporter.account.as_str());
-        let user = self.0.get(&self.api("user"), &[who, ("expand", "groups")]).await?;
+        let parameter = match self.edition {
+            Edition::Cloud => "accountId",
+            Edition::DataCenter => "username",
+        };
+        let who = (parameter, ticket.reporter.account.as_str());
+        let user = self.http.get(&self.api("user"), &[who, ("expand", "groups")]).await?;
         Ok(items(&user["groups"]["items"]).iter().filter_map(|group| text(&group["name"])).collect())
     }
 
     pub async fn verdicts(&self, ticket: &Ticket) -> Result<Vec<Verdict>> {
         let mut verdicts = ticket.moves.clone();
-        if !self.0.settings.service_desk {
+        if !self.http.settings.service_desk {
             return Ok(verdicts);
         }
         let path = format!("/rest/servicedeskapi/request/{}/approval", &*ticket.id);
-        let approvals = self.0.get(&path, &[("limit", "100")]).await?;
+        let approvals = self.http.get(&path, &[("limit", "100")]).await?;
         for approval in items(&approvals["values"]) {
             let Some(decision @ ("approved" | "declined")) = approval["finalDecision"].as_str() else { continue };
             let agreeing = |one: &&Value| one["approverDecision"] == decision;
@@ -144,18 +160,20 @@ impl Jira<'_> {
     }
 
     pub async fn comment(&self, id: &TicketId, text: &str, _mark: &str) -> Result<Timestamp> {
-        let settings = &self.0.settings;
+        let settings = &self.http.settings;
         let wiki = format!("{{noformat}}\n{}\n{{noformat}}", defuse(text, &["{noformat", "[~"]));
-        let (path, body) = if settings.service_desk {
-            let path = format!("/rest/servicedeskapi/request/{}/comment", &**id);
-            (path, json!({"body": wiki, "public": !settings.internal_comments}))
-        } else if self.is_cloud() {
-            let block = json!({"type": "codeBlock", "content": [{"type": "text", "text": text}]});
-            (self.issue(id, "/comment"), json!({"body": {"type": "doc", "version": 1, "content": [block]}}))
-        } else {
-            (self.issue(id, "/comment"), json!({"body": wiki}))
+        let (path, body) = match self.edition {
+            _ if settings.service_desk => {
+                let path = format!("/rest/servicedeskapi/request/{}/comment", &**id);
+                (path, json!({"body": wiki, "public": !settings.internal_comments}))
+            }
+            Edition::Cloud => {
+                let block = json!({"type": "codeBlock", "content": [{"type": "text", "text": text}]});
+                (self.issue(id, "/comment"), json!({"body": {"type": "doc", "version": 1, "content": [block]}}))
+            }
+            Edition::DataCenter => (self.issue(id, "/comment"), json!({"body": wiki})),
         };
-        needed("the comment's time", time(&self.0.send(Method::POST, &path, &[], Some(body)).await?["created"]))
+        needed("the comment's time", time(&self.http.send(Method::POST, &path, &[], Some(body)).await?["created"]))
     }
 
     pub async fn find(&self, id: &TicketId, mark: &str) -> Result<Option<Timestamp>> {
@@ -166,19 +184,21 @@ impl Jira<'_> {
 
     pub async fn move_to(&self, id: &TicketId, state: &str) -> Result<()> {
         let status =
-            self.0.get(&self.issue(id, ""), &[("fields", "status")]).await?["fields"]["status"]["name"].clone();
+            self.http.get(&self.issue(id, ""), &[("fields", "status")]).await?["fields"]["status"]["name"].clone();
         if is_named(&status, state) {
             return Ok(());
         }
         let path = self.issue(id, "/transitions");
-        let listed = self.0.get(&path, &[]).await?;
+        let listed = self.http.get(&path, &[]).await?;
         let offered = items(&listed["transitions"]);
         let by_name = offered.iter().find(|one| is_named(&one["name"], state));
         match by_name.or_else(|| offered.iter().find(|one| is_named(&one["to"]["name"], state))) {
             Some(found) if found["to"]["name"] == status => Ok(()),
-            Some(found) => {
-                self.0.send(Method::POST, &path, &[], Some(json!({"transition": {"id": found["id"]}}))).await.map(drop)
-            }
+            Some(found) => self
+                .http
+                .send(Method::POST, &path, &[], Some(json!({"transition": {"id": found["id"]}})))
+                .await
+                .map(drop),
             None => {
                 let offered = offered.iter().filter_map(|one| text(&one["name"])).collect::<Vec<_>>().join(", ");
                 Err(Error::Unmoved(state.into(), format!("its transitions are {offered}")))

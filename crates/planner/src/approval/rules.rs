@@ -58,13 +58,20 @@ impl ApprovalRules<'_> {
                 ));
             }
             let before = self.observed.written(key).unwrap_or(&Value::Null);
-            match (key.kind, self.planned.wanted.get(key)) {
-                (Kind::Namespace, Some(after)) => reasons.extend(namespace(change, before, after)),
-                (Kind::ResourceQuota, Some(after)) => reasons.extend(self.quota(key, before, after)),
-                (Kind::NetworkPolicy, Some(after)) if key.name == REQUESTED => {
-                    reasons.extend(self.egress(key, before, after))
-                }
-                _ => {}
+            let Some(after) = self.planned.wanted.get(key) else { continue };
+            match key.kind {
+                Kind::Namespace => reasons.extend(namespace(change, before, after)),
+                Kind::ResourceQuota => reasons.extend(self.quota(key, before, after)),
+                Kind::NetworkPolicy if key.name == REQUESTED => reasons.extend(self.egress(key, before, after)),
+                Kind::StorageClass
+                | Kind::LimitRange
+                | Kind::NetworkPolicy
+                | Kind::ServiceAccount
+                | Kind::RoleBinding
+                | Kind::PersistentVolumeClaim
+                | Kind::Ingress
+                | Kind::Addon
+                | Kind::AppProject => {}
             }
         }
         reasons

@@ -30,7 +30,14 @@ pub fn is_fixed(kind: Kind, field: &Field) -> bool {
         Kind::StorageClass => &["/provisioner", "/parameters", "/reclaimPolicy", "/volumeBindingMode"],
         Kind::RoleBinding => &["/roleRef"],
         Kind::ResourceQuota => &["/spec/scopes"],
-        _ => &[],
+        Kind::Namespace
+        | Kind::LimitRange
+        | Kind::NetworkPolicy
+        | Kind::ServiceAccount
+        | Kind::PersistentVolumeClaim
+        | Kind::Ingress
+        | Kind::Addon
+        | Kind::AppProject => &[],
     };
     fixed.iter().any(|prefix| field.path.starts_with(prefix))
 }
@@ -105,19 +112,59 @@ fn descend(kind: Kind, path: String, value: &Value, flat: &mut BTreeMap<String, 
         Value::Object(fields) => {
             return fields.iter().for_each(|(key, inner)| descend(kind, pointer(&path, key), inner, flat));
         }
-        Value::Array(list) if kind == Kind::LimitRange || list.is_empty() => {
+        Value::Array(list) if lists(kind) == Lists::ByPosition || list.is_empty() => {
             return list.iter().enumerate().for_each(|(at, inner)| descend(kind, format!("{path}/{at}"), inner, flat));
         }
-        // The order of subjects, rules and policy types means nothing.
-        Value::Array(list) if kind != Kind::StorageClass => {
+        Value::Array(list) if lists(kind) == Lists::Unordered => {
             let mut list = list.clone();
             list.sort_by_cached_key(Value::to_string);
             list.into()
         }
-        Value::String(text) if matches!(kind, Kind::ResourceQuota | Kind::LimitRange) => {
+        Value::String(text) if holds_quantities(kind) => {
             text.parse::<Quantity>().map_or(text.clone(), |amount| amount.spell(&path)).into()
         }
         other => other.clone(),
     };
     flat.insert(path, leaf);
+}
+
+/// How the lists in an object are compared.
+#[derive(PartialEq)]
+enum Lists {
+    /// Each entry is compared field by field with the entry at the same index.
+    ByPosition,
+    /// The list is one value, and its order counts, as that of mount options does.
+    Ordered,
+    /// The list is one value, and its order doesn't count, as that of subjects and network rules doesn't.
+    Unordered,
+}
+
+fn lists(kind: Kind) -> Lists {
+    match kind {
+        Kind::LimitRange => Lists::ByPosition,
+        Kind::StorageClass | Kind::Addon | Kind::AppProject => Lists::Ordered,
+        Kind::Namespace
+        | Kind::ResourceQuota
+        | Kind::NetworkPolicy
+        | Kind::ServiceAccount
+        | Kind::RoleBinding
+        | Kind::PersistentVolumeClaim
+        | Kind::Ingress => Lists::Unordered,
+    }
+}
+
+/// Whether the strings in an object's content are quantities, which are compared by value.
+fn holds_quantities(kind: Kind) -> bool {
+    match kind {
+        Kind::ResourceQuota | Kind::LimitRange => true,
+        Kind::Namespace
+        | Kind::StorageClass
+        | Kind::NetworkPolicy
+        | Kind::ServiceAccount
+        | Kind::RoleBinding
+        | Kind::PersistentVolumeClaim
+        | Kind::Ingress
+        | Kind::Addon
+        | Kind::AppProject => false,
+    }
 }

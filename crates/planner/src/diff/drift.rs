@@ -67,7 +67,19 @@ fn opens_a_fence(key: &ObjectKey, live: &Value) -> bool {
         Some("ServiceAccount") => subject["namespace"].as_str().is_none_or(|of| of == namespace),
         kind => kind == Some("Group") && subject["name"] == format!("system:serviceaccounts:{namespace}"),
     };
-    key.kind == Kind::NetworkPolicy || (key.kind == Kind::RoleBinding && !subjects(live).iter().all(is_own))
+    match key.kind {
+        Kind::NetworkPolicy => true,
+        Kind::RoleBinding => !subjects(live).iter().all(is_own),
+        Kind::Namespace
+        | Kind::StorageClass
+        | Kind::ResourceQuota
+        | Kind::LimitRange
+        | Kind::ServiceAccount
+        | Kind::PersistentVolumeClaim
+        | Kind::Ingress
+        | Kind::Addon
+        | Kind::AppProject => false,
+    }
 }
 
 fn drifted_fields(kind: Kind, written: &Value, live: &Value) -> Vec<DriftedField> {

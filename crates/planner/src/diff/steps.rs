@@ -45,11 +45,33 @@ impl Wave {
         }
     }
 
+    fn removing(kind: Kind) -> Self {
+        match kind {
+            Kind::StorageClass => Self::RemoveClasses,
+            Kind::Addon | Kind::AppProject => Self::RemoveAddons,
+            Kind::Namespace
+            | Kind::ResourceQuota
+            | Kind::LimitRange
+            | Kind::NetworkPolicy
+            | Kind::ServiceAccount
+            | Kind::RoleBinding
+            | Kind::PersistentVolumeClaim
+            | Kind::Ingress => Self::RemoveNamespaces,
+        }
+    }
+
     pub(crate) fn writing(kind: Kind) -> Self {
         match kind {
             Kind::Namespace | Kind::StorageClass => Self::Place,
             Kind::RoleBinding => Self::Open,
-            _ => Self::Fence,
+            Kind::ResourceQuota
+            | Kind::LimitRange
+            | Kind::NetworkPolicy
+            | Kind::ServiceAccount
+            | Kind::PersistentVolumeClaim
+            | Kind::Ingress
+            | Kind::Addon
+            | Kind::AppProject => Self::Fence,
         }
     }
 }
@@ -192,8 +214,7 @@ impl ObservedState {
         self.inventory.get(key)?;
         let namespace = key.place().map(|place| place.key()).filter(|namespace| namespace != key);
         let goes_along = namespace.is_some_and(|namespace| !planned.wanted.contains_key(&namespace));
-        let due =
-            if key.kind == Kind::StorageClass || goes_along { Wave::RemoveClasses } else { Wave::RemoveNamespaces };
+        let due = if goes_along { Wave::RemoveClasses } else { Wave::removing(key.kind) };
         let write = self.ours(key).filter(|_| !goes_along).map_or(Write::Nothing, |live| Write::Delete(uid(live)));
         (wave == due).then_some((write, None))
     }

@@ -71,7 +71,20 @@ impl ObservedState {
             (Kind::StorageClass, Action::Replace, _) => {
                 vec![format!("Volumes that {key} has already made keep their old settings.")]
             }
-            _ => Vec::new(),
+            (
+                Kind::Namespace
+                | Kind::StorageClass
+                | Kind::ResourceQuota
+                | Kind::LimitRange
+                | Kind::NetworkPolicy
+                | Kind::ServiceAccount
+                | Kind::RoleBinding
+                | Kind::PersistentVolumeClaim
+                | Kind::Ingress
+                | Kind::Addon
+                | Kind::AppProject,
+                ..,
+            ) => Vec::new(),
         }
     }
 
@@ -86,9 +99,10 @@ impl ObservedState {
                 "{path} of {key} changes from {before} to {after}; check that nothing selects the old value."
             ));
         }
-        let kinds =
-            [Kind::ResourceQuota, Kind::LimitRange, Kind::NetworkPolicy, Kind::ServiceAccount, Kind::RoleBinding];
-        let inside = kinds.into_iter().flat_map(|kind| self.inside(&place, kind));
+        let inside = Kind::ALL
+            .into_iter()
+            .filter(|kind| is_written_in_namespaces(*kind))
+            .flat_map(|kind| self.inside(&place, kind));
         for (key, live) in self.live.get_key_value(&change.key).into_iter().chain(inside) {
             let owner = tool_owning(live).map(|tool| format!(" It belongs to {tool}.")).unwrap_or_default();
             let names: Vec<_> = subjects(live).iter().filter_map(|subject| subject["name"].as_str()).collect();
@@ -116,4 +130,17 @@ fn tool_owning(object: &Value) -> Option<String> {
     let argo = object.annotation("argocd.argoproj.io/tracking-id").or(object.label("argocd.argoproj.io/instance"));
     let argo = argo.map(|id| format!("the Argo CD application {}", id.split(':').next().unwrap_or(id)));
     helm.or(argo).or(object.label("app.kubernetes.io/managed-by").map(Into::into))
+}
+
+/// Whether Tenantry writes objects of this kind inside a namespace, where an adoption may find others like them.
+fn is_written_in_namespaces(kind: Kind) -> bool {
+    match kind {
+        Kind::ResourceQuota | Kind::LimitRange | Kind::NetworkPolicy | Kind::ServiceAccount | Kind::RoleBinding => true,
+        Kind::Namespace
+        | Kind::StorageClass
+        | Kind::PersistentVolumeClaim
+        | Kind::Ingress
+        | Kind::Addon
+        | Kind::AppProject => false,
+    }
 }

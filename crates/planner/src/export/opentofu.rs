@@ -71,7 +71,20 @@ fn unread(key: &ObjectKey, object: &Value) -> Vec<String> {
         };
         keys.filter(is_hidden).map(move |key| format!("metadata[0].{map}[{}]", quoted(key)))
     });
-    own.chain((key.kind == Kind::ServiceAccount).then(|| "automount_service_account_token".into())).collect()
+    let defaulted = match key.kind {
+        Kind::ServiceAccount => Some("automount_service_account_token".into()),
+        Kind::Namespace
+        | Kind::StorageClass
+        | Kind::ResourceQuota
+        | Kind::LimitRange
+        | Kind::NetworkPolicy
+        | Kind::RoleBinding
+        | Kind::PersistentVolumeClaim
+        | Kind::Ingress
+        | Kind::Addon
+        | Kind::AppProject => None,
+    };
+    own.chain(defaulted).collect()
 }
 
 fn body(fields: &Value) -> Body {

@@ -35,7 +35,20 @@ pub fn written_back(target: &Target, observed: &ObservedState, drift: &[Drift]) 
                     let rules = items(&live["spec"][way]).iter().map(|rule| rule_of(target, observed.owner, rule));
                     json!({"network": {*way: rules.flatten().collect::<Value>()}})
                 }
-                _ => continue,
+                (
+                    Kind::Namespace
+                    | Kind::StorageClass
+                    | Kind::ResourceQuota
+                    | Kind::LimitRange
+                    | Kind::NetworkPolicy
+                    | Kind::ServiceAccount
+                    | Kind::RoleBinding
+                    | Kind::PersistentVolumeClaim
+                    | Kind::Ingress
+                    | Kind::Addon
+                    | Kind::AppProject,
+                    _,
+                ) => continue,
             };
             json_patch::merge(&mut spec["namespaces"][index], &patch);
             if spec["namespaces"][index]["peak"] == json!({}) {

@@ -32,11 +32,23 @@ pub fn verdict(observed: &ObservedState, key: &ObjectKey) -> Verdict {
     };
     let Some(live) = observed.ours(key) else { return Verdict::Failed(format!("{key} is missing")) };
     let paths: Vec<_> = departures(key.kind, written, live).into_iter().map(|field| field.path).collect();
+    if !paths.is_empty() {
+        return Verdict::Failed(format!("{key} differs from the plan at {}", paths.join(", ")));
+    }
     match key.kind {
-        _ if !paths.is_empty() => Verdict::Failed(format!("{key} differs from the plan at {}", paths.join(", "))),
         Kind::Namespace if live["status"]["phase"] != "Active" => Verdict::Failed(format!("{key} isn't active")),
         Kind::ResourceQuota if !is_enforced(live) => Verdict::Pending(format!("the quota controller to take up {key}")),
-        _ => Verdict::Passed,
+        Kind::Namespace
+        | Kind::StorageClass
+        | Kind::ResourceQuota
+        | Kind::LimitRange
+        | Kind::NetworkPolicy
+        | Kind::ServiceAccount
+        | Kind::RoleBinding
+        | Kind::PersistentVolumeClaim
+        | Kind::Ingress
+        | Kind::Addon
+        | Kind::AppProject => Verdict::Passed,
     }
 }
 

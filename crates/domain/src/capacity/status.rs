@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Balance, CPU, ClusterName, MEMORY, Metadata, PODS, PoolName, Quantity, Resources, Taint, Timestamp};
+use crate::{Balance, CPU, ClusterName, MEMORY, PODS, PoolName, Quantity, Resources, Taint, Timestamp};
 
 /// A pool and its books.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{AddonName, ClassName, Faults, Metadata, NamespaceName, Period, Placeholders, ValuesSchema, pointer};
+use crate::{AddonName, ClassName, Faults, NamespaceName, Period, Placeholders, ValuesSchema, pointer};
 
 /// Something that a namespace can ask for: either a `module` or an `object`.
 #[skip_serializing_none]

@@ -8,8 +8,7 @@ use strum::Display;
 use utoipa::ToSchema;
 
 use crate::{
-    ClassName, Faults, Limits, Metadata, Network, PodSecurity, PoolName, ProfileName, Quota, TenantName, pointer,
-    unknown,
+    ClassName, Faults, Limits, Network, PodSecurity, PoolName, ProfileName, Quota, TenantName, pointer, unknown,
 };
 
 /// Named defaults for a tenant.

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CPU, Caller, Count, Cpu, LabelKey, LabelValue, MEMORY, Metadata, NamespaceName, PODS, Resources, Size};
+use crate::{CPU, Caller, Count, Cpu, LabelKey, LabelValue, MEMORY, NamespaceName, PODS, Resources, Size};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]

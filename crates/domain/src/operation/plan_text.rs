@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::{Action, ApprovalCode, Change, Field, Kind, Metadata, Operation, ResourceChange, VolumeClaim, items};
+use crate::{Action, ApprovalCode, Change, Field, Kind, Operation, ResourceChange, VolumeClaim, items};
 
 /// Users' text, with nothing left in it that a terminal would act on or that would begin a line.
 pub fn plain(text: &str) -> String {

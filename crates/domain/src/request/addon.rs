@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{AddonName, Metadata};
+use crate::AddonName;
 
 /// An entry of the platform's catalogue, for one namespace.
 #[skip_serializing_none]

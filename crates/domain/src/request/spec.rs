@@ -11,8 +11,8 @@ use utoipa::ToSchema;
 
 use crate::schema::{Draft, Reader};
 use crate::{
-    AddonSpec, CPU, ClassName, ClusterName, Count, Cpu, Faults, Host, LabelKey, LabelValue, MemberName, Metadata,
-    NamespaceName, Network, PoolName, ProfileName, Quantity, Size, TenantName,
+    AddonSpec, CPU, ClassName, ClusterName, Count, Cpu, Faults, Host, LabelKey, LabelValue, MemberName, NamespaceName,
+    Network, PoolName, ProfileName, Quantity, Size, TenantName,
 };
 
 /// What a team asks for.

@@ -3,7 +3,7 @@ use strum::{Display, IntoStaticStr, VariantNames};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{ClusterName, Handover, Metadata, NamespaceName, PoolName, Resources, TenantName, TenantSpec, Timestamp};
+use crate::{ClusterName, Handover, NamespaceName, PoolName, Resources, TenantName, TenantSpec, Timestamp};
 
 /// What a team has asked for, and how much of it is delivered.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

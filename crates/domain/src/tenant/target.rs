@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use crate::config::{AddonType, ArgoCd, Blueprint, Dns, NamedRule, Prefixes, StorageProfile};
 use crate::{
-    AddonName, ClusterName, ClusterNamespace, Host, Inventory, LabelKey, LabelValue, Metadata, NamespaceName,
-    NamespaceSpec, Objects, PoolName, PoolShape, ProfileName, Resources, TenantName, TenantSpec, pairs, written,
+    AddonName, ClusterName, ClusterNamespace, Host, Inventory, LabelKey, LabelValue, NamespaceName, NamespaceSpec,
+    Objects, PoolName, PoolShape, ProfileName, Resources, TenantName, TenantSpec, pairs, written,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

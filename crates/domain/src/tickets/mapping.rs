@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Person, Ticket, template, text};
+use super::{FieldValue, Ticket, template};
 use crate::config::{Integration, Mapping, People, TicketChange};
 use crate::{ClusterName, Code, MemberName, NamespaceName, Problem, TenantName, quoted};
 
@@ -51,11 +51,11 @@ impl Mapping {
         self.check_authors(ticket, people)?;
         let mut values = BTreeMap::from([("reporter".to_owned(), vec![reporter.to_string()])]);
         for field in template::fields(&self.template()).filter(|field| field != "reporter") {
-            let name = |value| match Person::read(value) {
-                Some(person) => people.identify(&person).map(|name| name.to_string()),
-                None => Ok(text(value).unwrap_or_default()),
+            let name = |value: &FieldValue| match value {
+                FieldValue::Person(person) => people.identify(person).map(|name| name.to_string()),
+                FieldValue::Text(text) => Ok(text.clone()),
             };
-            let texts = ticket.values(&field).into_iter().map(name).collect::<Result<_, _>>()?;
+            let texts = ticket.values(&field).iter().map(name).collect::<Result<_, _>>()?;
             values.insert(field, texts);
         }
         let filled = template::fill(&self.template(), &|field| values.get(field).cloned().unwrap_or_default());

@@ -1,12 +1,12 @@
 //! What a ticket is told, as plain text.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+
 use uuid::Uuid;
 
 use super::Standing;
 use crate::config::Integration;
-use crate::{ApprovalCode, Fault, Handover, Metadata, Operation, Problem, State, plan_text};
+use crate::{ApprovalCode, Fault, Handover, Operation, Problem, State, plan_text};
 
 /// In bytes. Jira takes comments of 32,767 characters.
 const LONGEST: usize = 28_000;

@@ -4,23 +4,18 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::config::{People, TicketSystem};
-use crate::{Code, MemberName, Metadata, Problem, Timestamp, items, quoted};
+use crate::config::People;
+use crate::{Code, MemberName, Problem, Timestamp, quoted};
 
-/// A Jira issue's number or a ServiceNow `sys_id`, in its one spelling. It is safe in a path and in a query.
+/// A ticket's id in its ticket system, in its canonical spelling. It is safe in a URL's path and in a query.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TicketId(String);
 
 impl TicketId {
-    pub fn read(system: TicketSystem, id: &Value) -> Option<Self> {
-        let id = text(id)?;
-        if system == TicketSystem::Servicenow {
-            (id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| Self(id.to_lowercase()))
-        } else {
-            id.parse::<u64>().ok().map(|number| Self(number.to_string()))
-        }
+    /// Returns `None` unless the id is made of ASCII letters and digits.
+    pub fn new(id: String) -> Option<Self> {
+        (!id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(Self(id))
     }
 }
 
@@ -47,7 +42,9 @@ pub struct Ticket {
     pub key: String,
     pub is_closed: bool,
     pub reporter: Person,
-    pub fields: Value,
+    /// The values of the fields that [`crate::config::Integration::fields`] names. An empty field has no values, and a
+    /// list has several.
+    pub fields: BTreeMap<String, Vec<FieldValue>>,
     /// The account that made it, which wrote each field that `editors` lacks.
     pub creator: String,
     /// For each field, the account that last changed it.
@@ -56,17 +53,31 @@ pub struct Ticket {
     pub moves: Vec<Verdict>,
 }
 
+/// One value of a ticket's field, as a person reading the ticket sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FieldValue {
+    /// The text is trimmed, and is never empty.
+    Text(String),
+    Person(Person),
+}
+
+impl FieldValue {
+    /// A person's text is their account.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::Person(person) => &person.account,
+        }
+    }
+}
+
 impl Ticket {
-    /// A field's values: none if it is empty, and several if it is a list. Dots lead into it.
-    pub fn values(&self, field: &str) -> Vec<&Value> {
-        let nested = || field.split('.').fold(&self.fields, |value, key| &value[key]);
-        let value = self.fields.get(field).unwrap_or_else(nested);
-        let all = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        all.iter().filter(|value| text(value).is_some()).collect()
+    pub fn values(&self, field: &str) -> &[FieldValue] {
+        self.fields.get(field).map_or(&[], Vec::as_slice)
     }
 
     pub fn texts(&self, field: &str) -> Vec<String> {
-        self.values(field).into_iter().filter_map(text).collect()
+        self.values(field).iter().map(|value| value.text().into()).collect()
     }
 
     pub(super) fn author(&self, field: &str) -> &str {
@@ -75,38 +86,12 @@ impl Ticket {
     }
 }
 
-/// A form's value as its reader sees it, without the spaces around it: an option's label, a rich text's words.
-pub fn text(value: &Value) -> Option<String> {
-    let text = match value {
-        Value::Null | Value::Array(_) => return None,
-        Value::String(text) => text.clone(),
-        Value::Object(_) if value["type"] == "doc" => words(value),
-        Value::Object(_) => return ["accountId", "value", "name", "key"].iter().find_map(|key| text(&value[key])),
-        other => other.to_string().trim_end_matches(".0").into(),
-    };
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
-}
-
-/// The text of a node in the Atlassian Document Format.
-fn words(node: &Value) -> String {
-    let inner = items(&node["content"]).iter().map(words);
-    node["text"].as_str().map_or_else(|| inner.chain(["\n".into()]).collect(), Into::into)
-}
-
 /// Someone, as a ticket system knows them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Person {
-    /// Jira Cloud's account id, or else the user name.
+    /// The id or the user name by which the ticket system identifies the account.
     pub account: String,
     pub email: Option<String>,
-}
-
-impl Person {
-    /// From a user in Jira's form.
-    pub fn read(user: &Value) -> Option<Self> {
-        user.get("accountId").or(user.get("displayName"))?;
-        Some(Self { account: text(user)?, email: text(&user["emailAddress"]) })
-    }
 }
 
 impl People {

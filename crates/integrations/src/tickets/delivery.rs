@@ -7,7 +7,7 @@ use domain::tickets::TicketId;
 use serde_json::Value;
 
 use super::http::read_secret;
-use super::{Error, Result};
+use super::{Error, Result, jira, servicenow};
 
 const SHORTEST_SECRET: usize = 16;
 
@@ -42,13 +42,13 @@ pub async fn authenticate(settings: &Integration, credentials: Credentials<'_>, 
 pub fn named_ticket(system: TicketSystem, event: &Value) -> std::result::Result<Option<TicketId>, Faults> {
     let (id, pointer, rule) = match system {
         TicketSystem::Servicenow => {
-            (TicketId::read(system, &event["sys_id"]), "/sys_id", "must be 32 hexadecimal digits")
+            (servicenow::ticket_id(&event["sys_id"]), "/sys_id", "must be 32 hexadecimal digits")
         }
         TicketSystem::JiraCloud | TicketSystem::JiraDataCenter => {
             if event["webhookEvent"].as_str().is_some_and(|name| !name.starts_with("jira:issue_")) {
                 return Ok(None);
             }
-            let id = TicketId::read(system, &event.get("issue").unwrap_or(event)["id"]);
+            let id = jira::ticket_id(&event.get("issue").unwrap_or(event)["id"]);
             (id, "/issue/id", "must be the issue's number, and not its key")
         }
     };

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use chrono::DateTime;
-use domain::config::TicketSystem;
-use domain::tickets::{Listed, Person, Ticket, TicketId, Verdict, text};
+
+use domain::tickets::{Listed, Ticket, TicketId, Verdict};
 use domain::{Timestamp, items};
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::error::{Error, Result, needed, within_limit};
+use super::fields::{self, text};
 use super::http::Http;
 use super::markup::defuse;
 
@@ -76,7 +77,7 @@ impl Jira<'_> {
     fn ticket(&self, id: &TicketId, issue: &Value) -> Result<Ticket> {
         let (key, mut fields) = (needed("the issue's key", text(&issue["key"]))?, issue["fields"].clone());
         needed("the issue's fields", fields.as_object_mut())?.insert("key".into(), json!(key));
-        let person = |user: &Value| Person::read(user).unwrap_or_default();
+        let person = |user: &Value| fields::person(user).unwrap_or_default();
         let (mut editors, mut moves) = (BTreeMap::new(), Vec::new());
         let mut history: Vec<_> = items(&issue["changelog"]["histories"]).iter().collect();
         history.sort_by_key(|entry| time(&entry["created"]));
@@ -108,7 +109,7 @@ impl Jira<'_> {
             is_closed: fields["status"]["statusCategory"]["key"] == "done",
             reporter: person(&fields["reporter"]),
             creator: person(&fields["creator"]).account,
-            fields,
+            fields: fields::read(&fields, self.http.settings.fields()),
             editors,
             moves,
         })
@@ -121,7 +122,7 @@ impl Jira<'_> {
         };
         let jql = format!("({query}) AND statusCategory != Done ORDER BY created ASC");
         let listed = |issue: &Value| {
-            let id = needed("an issue's id", TicketId::read(self.http.settings.system, &issue["id"]))?;
+            let id = needed("an issue's id", ticket_id(&issue["id"]))?;
             Ok(Listed { id, version: needed("an issue's `updated`", text(&issue["fields"]["updated"]))? })
         };
         self.all(&path, &[("jql", &jql), ("fields", "updated")], "issues").await?.iter().map(listed).collect()
@@ -151,7 +152,7 @@ impl Jira<'_> {
             // Each approver's own time isn't given. Of several, any may have answered as soon as they were asked.
             let since = &approval[if deciders.len() == 1 { "completedDate" } else { "createdDate" }];
             let time = needed("an approval's time", time(since))?;
-            for by in deciders.iter().filter_map(|one| Person::read(&one["approver"])) {
+            for by in deciders.iter().filter_map(|one| fields::person(&one["approver"])) {
                 let id = format!("approval {} {}", approval["id"], by.account);
                 verdicts.push(Verdict { id, approves: decision == "approved", by, time });
             }
@@ -205,6 +206,11 @@ impl Jira<'_> {
             }
         }
     }
+}
+
+/// Reads an issue's number.
+pub(super) fn ticket_id(id: &Value) -> Option<TicketId> {
+    TicketId::new(text(id)?.parse::<u64>().ok()?.to_string())
 }
 
 fn is_named(name: &Value, wanted: &str) -> bool {

@@ -3,6 +3,7 @@
 mod client;
 mod delivery;
 mod error;
+mod fields;
 mod http;
 mod jira;
 mod markup;

@@ -2,16 +2,20 @@
 
 use chrono::NaiveDateTime;
 use domain::Timestamp;
-use domain::config::TicketSystem;
-use domain::tickets::{Listed, Person, Ticket, TicketId, Verdict, text};
+
+use domain::config::Integration;
+use domain::tickets::{Listed, Person, Ticket, TicketId, Verdict};
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::error::{Error, Result, needed, within_limit};
+use super::fields::{self, text};
 use super::http::Http;
 use super::markup::defuse;
 
 const ITEMS: &str = "/api/now/table/sc_req_item";
+/// The field with the reporter's `sys_id`. Every ticket keeps it, because the reporter's groups are looked up by it.
+const OPENED_BY: &str = "opened_by";
 const PAGE: usize = 500;
 const VARIABLE: [&str; 3] =
     ["sc_item_option.item_option_new.name", "sc_item_option.value", "sc_item_option.sys_updated_by"];
@@ -61,12 +65,12 @@ impl ServiceNow<'_> {
             mapped.iter().map(String::as_str).filter(|field| !field.starts_with("variables.") && *field != "reporter");
         let always = "number,active,sys_created_by,opened_by,opened_by.user_name,opened_by.email";
         let record = self.item(id, &own.chain([always]).collect::<Vec<_>>().join(","), "false").await?;
-        let mut ticket = ticket(id, record)?;
+        let mut ticket = ticket(id, &record, &self.0.settings)?;
         if mapped.iter().any(|field| field.starts_with("variables.")) {
             for row in self.related("sc_item_option_mtom", "request_item", id, &VARIABLE).await? {
                 let [name, value, editor] = VARIABLE.map(|field| needed(field, row.get(field)));
                 let field = format!("variables.{}", text(name?).unwrap_or_default());
-                ticket.fields[&field] = value?.clone();
+                ticket.fields.insert(field.clone(), fields::values(value?));
                 ticket.editors.insert(field, text(editor?).unwrap_or_default());
             }
         }
@@ -74,7 +78,7 @@ impl ServiceNow<'_> {
     }
 
     pub fn carried_by(&self, id: &TicketId, event: &Value) -> Option<Result<Ticket>> {
-        event.get("record").map(|record| ticket(id, record.clone()))
+        event.get("record").map(|record| ticket(id, record, &self.0.settings))
     }
 
     pub async fn list(&self, query: &str) -> Result<Vec<Listed>> {
@@ -94,7 +98,7 @@ impl ServiceNow<'_> {
     }
 
     pub async fn groups(&self, ticket: &Ticket) -> Result<Vec<String>> {
-        let user = sys_id(&ticket.fields, "opened_by")?;
+        let user = needed(OPENED_BY, ticket.values(OPENED_BY).first().and_then(|id| ticket_id(&id.text().into())))?;
         let rows = self.related("sys_user_grmember", "user", &user, &["group.name"]).await?;
         Ok(rows.iter().filter_map(|row| text(&row["group.name"])).collect())
     }
@@ -140,22 +144,28 @@ impl ServiceNow<'_> {
 }
 
 /// The reporter is whoever opened it. Anyone can put any name in `requested_for`.
-fn ticket(id: &TicketId, fields: Value) -> Result<Ticket> {
-    let field = |name| needed(name, fields.get(name)).map(|value| text(value).unwrap_or_default());
+fn ticket(id: &TicketId, record: &Value, settings: &Integration) -> Result<Ticket> {
+    let field = |name| needed(name, record.get(name)).map(|value| text(value).unwrap_or_default());
     Ok(Ticket {
         id: id.clone(),
         key: field("number")?,
         is_closed: field("active")? == "false",
-        reporter: Person { account: field("opened_by.user_name")?, email: text(&fields["opened_by.email"]) },
+        reporter: Person { account: field("opened_by.user_name")?, email: text(&record["opened_by.email"]) },
         creator: field("sys_created_by")?,
-        fields,
+        fields: fields::read(record, settings.fields().into_iter().chain([OPENED_BY.into()])),
         editors: Default::default(),
         moves: Vec::new(),
     })
 }
 
+/// Reads a `sys_id`.
+pub(super) fn ticket_id(id: &Value) -> Option<TicketId> {
+    let id = text(id).filter(|id| id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    TicketId::new(id.to_lowercase())
+}
+
 fn sys_id(row: &Value, field: &str) -> Result<TicketId> {
-    needed(field, TicketId::read(TicketSystem::Servicenow, &row[field]))
+    needed(field, ticket_id(&row[field]))
 }
 
 fn time(value: &Value) -> Result<Timestamp> {

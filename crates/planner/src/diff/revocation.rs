@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use domain::{
-    ClusterName, ClusterNamespace, Identity, Kind, Member, MemberKind, MemberName, Metadata, NamespaceName,
-    NamespaceSpec, ObjectKey, Target, TenantSpec,
+    ClusterName, ClusterNamespace, Identity, Kind, Member, MemberKind, MemberName, NamespaceName, NamespaceSpec,
+    ObjectKey, Target, TenantSpec,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,4 +1,4 @@
-//! Seeded properties of the books, against a model in plain integers.
+//! Seeded properties of the capacity ledger, against a model in plain integers.
 #![allow(clippy::unwrap_used)]
 
 use domain::*;
@@ -58,37 +58,37 @@ proptest! {
 
     #[test]
     fn exactly_the_growth_that_fits_is_granted_and_the_totals_follow_the_charges(steps in prop::collection::vec(step(), 1..60)) {
-        let (mut books, mut models, mut allocatable) = (CapacityLedger::default(), [Model::default(); NAMESPACES], 0);
+        let (mut ledger, mut models, mut allocatable) = (CapacityLedger::default(), [Model::default(); NAMESPACES], 0);
         for step in [Step::Resize(39_000)].into_iter().chain(steps) {
             match step {
                 Step::ChangeRequest(which, amount) => {
-                    let (tenant, mut trial, mut after) = (Uuid::from_u128(which as u128), books.clone(), models);
-                    let growth = capacity::rehold(&mut trial, tenant, &[(key(which), Hold { tenant, granted: cpu(amount), home: true, billed: None })].into());
+                    let (tenant, mut trial, mut after) = (Uuid::from_u128(which as u128), ledger.clone(), models);
+                    let growth = capacity::replace_holds(&mut trial, tenant, &[(key(which), Hold { tenant, granted: cpu(amount), home: true, billed: None })].into());
                     after[which].granted = Some(amount);
                     let fits = amount <= models[which].granted.unwrap_or(0) || after.map(Model::takes).iter().sum::<i128>() <= allocatable;
                     prop_assert_eq!(capacity::shortfalls(&trial, &growth).is_empty(), fits);
                     if fits {
-                        (books, models) = (trial, after);
+                        (ledger, models) = (trial, after);
                     }
                 }
                 Step::Release(which) => {
-                    capacity::rehold(&mut books, Uuid::from_u128(which as u128), &[].into());
+                    capacity::replace_holds(&mut ledger, Uuid::from_u128(which as u128), &[].into());
                     models[which].granted = None;
                 }
                 Step::Run(which, pods, counted) => {
-                    books.change(&key(which), |charge| charge.usage = Usage { all: cpu(pods), counted: cpu(counted) });
+                    ledger.change(&key(which), |charge| charge.usage = Usage { all: cpu(pods), counted: cpu(counted) });
                     (models[which].pods, models[which].counted) = (pods, counted);
                 }
                 Step::EditQuota(which, amount) => {
-                    books.change(&key(which), |charge| charge.quota = cpu(amount));
+                    ledger.change(&key(which), |charge| charge.quota = cpu(amount));
                     models[which].quota = amount;
                 }
                 Step::Resize(amount) => {
-                    books.balances.entry(key(0).pool).or_default().supply.allocatable = cpu(amount);
+                    ledger.balances.entry(key(0).pool).or_default().supply.allocatable = cpu(amount);
                     allocatable = amount;
                 }
             }
-            prop_assert_eq!(books.balances[&key(0).pool].available(), cpu(allocatable - models.map(Model::takes).iter().sum::<i128>()));
+            prop_assert_eq!(ledger.balances[&key(0).pool].available(), cpu(allocatable - models.map(Model::takes).iter().sum::<i128>()));
         }
     }
 

@@ -1,4 +1,4 @@
-//! Add-ons are planned like objects. An add-on's body says what was asked for and what is to be run or applied.
+//! Add-ons are planned like Kubernetes objects. An add-on's body holds the requested values and what to run or apply.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -11,7 +11,7 @@ use crate::{AddonName, ClassName};
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recipe {
-    /// An AppProject has none.
+    /// The catalogue entry. An AppProject has none.
     #[serde(rename = "type")]
     pub entry: Option<AddonName>,
     pub values: Option<Value>,
@@ -25,7 +25,7 @@ impl Recipe {
         Self::deserialize(&body["spec"]).unwrap_or_default()
     }
 
-    /// What can't change while the add-on exists, because the old one would be left behind.
+    /// Returns the parts that can't change while the add-on exists, because changing them would orphan the old one.
     pub fn identity(&self) -> (Option<&AddonName>, Option<[&Value; 3]>) {
         let object = self.object.as_ref();
         (self.entry.as_ref(), object.map(|it| [&it["kind"], &it["metadata"]["namespace"], &it["metadata"]["name"]]))

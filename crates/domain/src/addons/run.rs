@@ -14,9 +14,9 @@ pub struct TofuRun {
     pub subject: String,
     /// Whether it applied a plan, as opposed to making one.
     pub applies: bool,
-    /// Absent while it runs, and if its worker died.
+    /// How the run ended. It is absent while the run lasts, and if its worker died.
     pub ending: Option<RunEnding>,
-    /// What `tofu` said, without secrets.
+    /// The output of `tofu`, without secrets.
     pub log: String,
     #[schema(value_type = String, format = DateTime)]
     pub started_at: Timestamp,
@@ -29,10 +29,10 @@ pub enum RunEnding {
     Succeeded,
     Failed,
     TimedOut,
-    /// Or ended without its state being saved.
+    /// The run was killed, or ended without its state being saved.
     Killed,
-    /// By a worker that was stopping.
+    /// A worker that was shutting down interrupted the run.
     Interrupted,
-    /// Another run had the state.
+    /// Another run held the state's lock.
     Locked,
 }

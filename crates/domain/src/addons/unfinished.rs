@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// How far an add-on has come that isn't whole yet. Its body in the inventory says so, and so differs from its target.
+/// The progress of a partly delivered add-on. It is stored in the inventory's body, which then differs from the target.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Unfinished {
-    /// Any part of it may have been made.
+    /// Any part of the add-on may have been created.
     Applying,
     /// Its object is applied, and isn't ready.
     Waiting,

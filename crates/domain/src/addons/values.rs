@@ -24,7 +24,8 @@ impl<'a> ValuesSchema<'a> {
         Ok(Self { written, compiled, root })
     }
 
-    /// The values with their defaults. One that the schema doesn't name is refused, unless it says what to do with those.
+    /// Returns the values with their defaults. A value that the schema doesn't name is refused, unless the schema
+    /// allows additional properties.
     pub fn read(&self, given: Option<&Map<String, Value>>, at: &str, faults: &mut Faults) -> Value {
         let declared = self.written.get("properties").and_then(Value::as_object).cloned().unwrap_or_default();
         let is_open = self.written.get("additionalProperties").is_some_and(|others| others != false);
@@ -58,7 +59,7 @@ fn note(error: &ValidationError, at: &str, faults: &mut Faults) {
     }
 }
 
-/// What a template's `{{…}}` stand for.
+/// The values for a template's `{{…}}` placeholders.
 pub struct Placeholders<'a> {
     /// In the order of [`Self::NAMES`]. Each is a DNS label or a label's value, so it is safe inside any text.
     pub names: [&'a str; 6],

@@ -1,4 +1,4 @@
-//! Who asks, and what their roles let them do.
+//! The authenticated caller, and what their roles allow.
 
 use std::collections::BTreeSet;
 
@@ -31,7 +31,7 @@ pub struct Caller {
     pub via: Option<String>,
 }
 
-/// Which tenants a query may return. Only a [`Caller`] hands one out.
+/// The tenants that a query may return. Only a [`Caller`] can create one.
 #[derive(Clone, Copy, Debug)]
 pub struct Scope<'a>(Option<&'a Caller>);
 

@@ -16,7 +16,7 @@ impl<T> From<Vec<T>> for Page<T> {
 }
 
 impl<T> Page<T> {
-    /// Cuts a page from rows that were fetched with one to spare.
+    /// Builds a page from rows that were fetched with a limit of `limit + 1`.
     pub fn cut(mut items: Vec<T>, limit: usize, cursor: impl Fn(&T) -> String) -> Self {
         let more = items.len() > limit;
         items.truncate(limit);

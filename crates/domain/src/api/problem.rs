@@ -12,9 +12,9 @@ pub struct Problem {
     /// The HTTP status.
     pub status: u16,
     pub code: Code,
-    /// For people. Its wording may change.
+    /// A message for people. Its wording may change.
     pub detail: String,
-    /// Each faulty field.
+    /// An entry for each invalid field.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Fault>,
     /// Each resource of which a pool has too little.
@@ -23,7 +23,7 @@ pub struct Problem {
     /// The pools that have room for what didn't fit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fits_in: Option<Vec<PoolKey>>,
-    /// For each pool that falls short and that more nodes would help.
+    /// The nodes needed in each pool that falls short and that more nodes would help.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     #[schema(value_type = Vec<NodesNeeded>)]
     pub nodes_needed: Box<[NodesNeeded]>,

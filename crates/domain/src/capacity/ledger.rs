@@ -1,4 +1,4 @@
-//! What each pool has, and who takes it.
+//! The capacity ledger: what each pool offers, and what each namespace is charged.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use crate::{ClusterNamespace, LabelValue, NamespaceName, PoolKey, PoolName, Quantity, Resources, Supply, TenantName};
 
-/// The totals of some pools, and some of their charges. The totals always follow the charges.
+/// The totals of some pools, and some of their charges. Changing a charge updates its pool's totals.
 #[derive(Clone, Debug, Default)]
 pub struct CapacityLedger {
     pub balances: BTreeMap<PoolKey, Balance>,
@@ -28,7 +28,7 @@ impl CapacityLedger {
         let charge = self.charges.entry(key.clone()).or_default();
         let before = charge.clone();
         change(charge);
-        self.balances.entry(key.pool.clone()).or_default().rebook(&before, charge);
+        self.balances.entry(key.pool.clone()).or_default().update_totals(&before, charge);
     }
 }
 
@@ -41,12 +41,12 @@ pub struct Balance {
 }
 
 impl Balance {
-    /// Negative where the pool holds less than it has granted.
+    /// The available capacity is negative where the pool has granted more than it holds.
     pub fn available(&self) -> Resources {
         self.supply.allocatable.clone() - &self.unmanaged - &self.supply.headroom - &self.reserved
     }
 
-    /// What is missing for the pool to honour its grants.
+    /// Returns the capacity that the pool lacks to honour its grants.
     pub fn deficit(&self) -> Resources {
         let missing = Resources::default().beyond(&self.available());
         missing.iter().filter(|(resource, _)| self.reserved.get(resource) > Quantity::ZERO).collect()
@@ -57,7 +57,7 @@ impl Balance {
         self.supply.present || !self.reserved.is_zero()
     }
 
-    fn rebook(&mut self, before: &Charge, after: &Charge) {
+    fn update_totals(&mut self, before: &Charge, after: &Charge) {
         self.reserved = self.reserved.clone() - &before.reserved() + &after.reserved();
         self.unmanaged = self.unmanaged.clone() - &before.unmanaged() + &after.unmanaged();
     }
@@ -86,7 +86,7 @@ impl ChargeKey {
 /// What one namespace takes from one pool.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Charge {
-    /// Without one, the namespace's pods are `unmanaged`.
+    /// The tenant's reservation. Without one, the namespace's pods count as `unmanaged`.
     pub hold: Option<Hold>,
     /// The quota that is live in the cluster. It counts in the namespace's home pool.
     pub quota: Resources,
@@ -95,7 +95,7 @@ pub struct Charge {
     pub stray: bool,
 }
 
-/// A tenant's part in a charge.
+/// The capacity that a tenant has reserved for one namespace in one pool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hold {
     pub tenant: Uuid,
@@ -103,7 +103,7 @@ pub struct Hold {
     pub granted: Resources,
     /// Whether the namespace is in this pool now, as opposed to on its way in or out.
     pub home: bool,
-    /// What the applied revision grants, for the reports. A request that only waits costs nothing.
+    /// What the applied revision grants, for cost reports. A request that isn't delivered yet costs nothing.
     pub billed: Option<Billed>,
 }
 
@@ -117,9 +117,9 @@ pub struct Billed {
 /// The requests of a namespace's pods in one pool.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
-    /// Of the pods that are on the pool or bound for it.
+    /// The requests of the pods that run in the pool or select it.
     pub all: Resources,
-    /// Of the pods on the nodes that count.
+    /// The requests of the pods on the nodes that count towards the pool's capacity.
     pub counted: Resources,
 }
 

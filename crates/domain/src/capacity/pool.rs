@@ -16,13 +16,13 @@ pub struct Supply {
     /// Whether the pool has a node, counted or not, or an autoscaler that could make one.
     pub present: bool,
     pub shape: PoolShape,
-    /// How many there are of each size among the nodes that count, from the smallest to the largest.
+    /// The number of counted nodes of each size, from the smallest to the largest.
     pub sizes: Vec<(Resources, u32)>,
     /// What DaemonSets take on each node.
     pub daemons: Resources,
     /// What the pool offers once its autoscaler has grown it all the way.
     pub ceiling: Option<Resources>,
-    /// These two follow from the rest and from the pool's settings.
+    /// `allocatable` and `headroom` are computed from the other fields and the pool's settings.
     pub allocatable: Resources,
     pub headroom: Resources,
 }
@@ -40,7 +40,7 @@ pub struct PoolShape {
     /// The most that one node offers.
     pub largest: Resources,
     pub taints: Vec<Taint>,
-    /// Its nodes are those that lack the pool label.
+    /// Whether the pool consists of the nodes that lack the pool label.
     pub unlabelled: bool,
 }
 
@@ -65,7 +65,7 @@ pub struct Shortfall {
 }
 
 impl Shortfall {
-    /// Those of the resources in `requested` that `available` doesn't cover.
+    /// Returns a shortfall for each resource in `requested` that `available` doesn't cover.
     pub fn all(key: &PoolKey, requested: &Resources, available: &Resources) -> Vec<Self> {
         let shortfall = |(resource, more): (&str, Quantity)| Self {
             cluster: key.cluster.clone(),
@@ -89,9 +89,9 @@ pub struct NodesNeeded {
 /// What the observer last saw of a cluster.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Observation {
-    /// The oldest sign of life among its watches.
+    /// The time up to which all of the cluster's watches are known to be current.
     pub time: Timestamp,
-    /// Where the observer reaches it, unless that is from inside.
+    /// The API server's address, unless the observer reaches it from inside the cluster.
     pub server: Option<String>,
     pub missing_policies: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! Answers for those who plan and pay for capacity.
+//! Reports on quota sizing and on consumption.
 
 use std::collections::BTreeMap;
 
@@ -22,11 +22,11 @@ pub struct Sizing {
     pub pool: PoolName,
     pub quota: Resources,
     pub peak: Resources,
-    /// 1.3 times the peak.
+    /// The suggested quota, which is 1.3 times the peak.
     pub suggested: Resources,
     /// What lowering the quota to that would give back to the pool.
     pub freed: Resources,
-    /// From when the peak was watched for.
+    /// The start of the period over which the peak was measured.
     #[schema(value_type = String, format = DateTime)]
     pub since: Timestamp,
 }
@@ -60,6 +60,6 @@ pub struct Consumption {
     pub pool: Option<PoolName>,
     /// Hours of a core, of a GiB of memory, or of one of anything else, as decimal numbers.
     pub granted: BTreeMap<String, String>,
-    /// The same, of what pods requested.
+    /// The same hours, for what pods requested.
     pub used: BTreeMap<String, String>,
 }

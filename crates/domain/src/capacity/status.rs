@@ -5,25 +5,25 @@ use utoipa::ToSchema;
 
 use crate::{Balance, CPU, ClusterName, MEMORY, PODS, PoolName, Quantity, Resources, Taint, Timestamp};
 
-/// A pool and its books.
+/// A pool and its capacity.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Pool {
     pub name: PoolName,
-    /// Those that are Ready and schedulable, with no taint beyond the pool's.
+    /// The number of nodes that are Ready and schedulable, with no taint beyond the pool's.
     pub nodes: u32,
     /// Whether `allocatable` is what the pool may grow to.
     pub autoscaled: bool,
     pub allocatable: Resources,
-    /// Requested by pods of namespaces that have no charge in this pool.
+    /// The requests of pods in namespaces that have no charge in this pool.
     pub unmanaged: Resources,
     pub headroom: Resources,
     /// The sum of the tenants' charges.
     pub reserved: Resources,
-    /// Negative where the pool holds less than it has granted.
+    /// The available capacity is negative where the pool has granted more than it holds.
     pub available: Resources,
     pub taints: Vec<Taint>,
-    /// The oldest sign of life among the cluster's watches.
+    /// The time up to which all of the cluster's watches are known to be current.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub observed_at: Option<Timestamp>,
 }

@@ -27,10 +27,10 @@ pub struct AddonType {
     pub object: Option<Value>,
     /// The object's resource, where that isn't the English plural of its kind.
     pub plural: Option<ClassName>,
-    /// They are the platform's of the day, so no revision keeps them.
+    /// The credentials always come from the current configuration, so no revision stores them.
     #[serde(default, skip_serializing_if = "Credentials::is_empty")]
     pub credentials: Credentials,
-    /// How often it is looked over for drift.
+    /// How often the add-on is checked for drift.
     pub check_every: Option<Period>,
 }
 
@@ -49,26 +49,26 @@ pub struct Module {
     pub variables: Map<String, Value>,
 }
 
-/// What a module's runs are given, by the name that they get it under.
+/// The credentials for a module's runs, by the name under which each is passed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Credentials {
-    /// As the module's arguments.
+    /// These are passed as the module's arguments.
     pub variables: BTreeMap<String, Credential>,
-    /// As environment variables.
+    /// These are passed as environment variables.
     pub env: BTreeMap<String, Credential>,
-    /// As files, whose paths are in these environment variables.
+    /// These are written to files, whose paths are passed in these environment variables.
     pub files: BTreeMap<String, Credential>,
 }
 
-/// Exactly one of these. It is read anew for each run.
+/// The source of a credential. Exactly one field is set, and it is read again for each run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Credential {
     #[schema(value_type = Option<String>)]
     pub file: Option<PathBuf>,
-    /// In the add-on's cluster.
+    /// A key of a Secret in the add-on's cluster.
     pub secret: Option<SecretKey>,
-    /// For what is no secret, such as a region.
+    /// A literal value, for what isn't secret, such as a region.
     pub value: Option<String>,
 }
 

@@ -19,13 +19,13 @@ pub struct Cluster {
     pub context: Option<String>,
     /// The API server's address as tenants reach it, for their handover. By default that in `kubeconfig`.
     pub api_server: Option<String>,
-    /// Gives the pool label.
+    /// The managed platform, which determines the pool label.
     pub platform: Option<Platform>,
     #[serde(rename = "poolLabel")]
     own_pool_label: Option<LabelKey>,
     /// How pods are kept on their pool. By default by mutation, where the cluster has it.
     pub pinning: Option<Pinning>,
-    /// Who the worker is to this cluster, if not its own ServiceAccount.
+    /// The worker's user name in this cluster, if it isn't its own ServiceAccount.
     pub worker_user: Option<String>,
     /// Whether the worker's credentials may take over a namespace.
     #[serde(default = "yes")]
@@ -36,7 +36,7 @@ pub struct Cluster {
     pub cluster_api: Option<ClusterApi>,
     /// Delivers an Argo CD AppProject with each tenant.
     pub argo_cd: Option<ArgoCd>,
-    /// For the pools that have no entry in `pools`.
+    /// The settings of the pools that have no entry in `pools`.
     #[serde(default)]
     pub pool_defaults: PoolSettings,
     /// How many calls one worker makes to this API server at a time.
@@ -79,9 +79,9 @@ pub enum Platform {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ArgoCd {
-    /// Where it runs in this cluster.
+    /// The namespace in which Argo CD runs in this cluster.
     pub namespace: NamespaceName,
-    /// The patterns of those that a tenant may deploy from. `{{tenant}}` stands for its name.
+    /// Patterns for the repositories that a tenant may deploy from. `{{tenant}}` is replaced by its name.
     pub repositories: Vec<String>,
     /// Whether it syncs as a project's service account.
     #[serde(default)]
@@ -110,12 +110,12 @@ impl Prefixes {
         if kind == MemberKind::User { &self.user } else { &self.group }
     }
 
-    /// A member as the cluster knows them.
+    /// Returns a member's name as a subject in this cluster.
     pub fn subject(&self, Identity { kind, name }: &Identity) -> Option<Identity> {
         Some(Identity { kind: *kind, name: format!("{}{name}", self.of(*kind)).parse().ok()? })
     }
 
-    /// The member whom the cluster knows as `subject`, if that can be one.
+    /// Returns the member that a subject in this cluster refers to, if it can be a member.
     pub fn member(&self, Identity { kind, name }: &Identity) -> Option<Identity> {
         Some(Identity { kind: *kind, name: name.strip_prefix(self.of(*kind))?.parse().ok()? })
     }

@@ -1,4 +1,4 @@
-//! A ticket system: how it is reached, who its people are, and what its tickets ask for.
+//! The settings of a ticket system: its address, its users' names, and the requests that its tickets carry.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ use crate::{Faults, MemberName};
 pub struct Integration {
     pub system: TicketSystem,
     pub url: String,
-    /// With it the token is this user's password, and without it a bearer token.
+    /// If this is set, the token is this user's password. Otherwise it is a bearer token.
     pub user: Option<String>,
     #[schema(value_type = String)]
     pub token_file: PathBuf,
@@ -38,7 +38,7 @@ pub struct Integration {
     /// The name of a Jira transition or status, or the number of a ServiceNow state.
     #[serde(default)]
     pub states: BTreeMap<Standing, String>,
-    /// A ticket is read by the first that it matches.
+    /// A ticket is read with the first mapping that it matches.
     pub requests: Vec<Mapping>,
 }
 
@@ -90,14 +90,14 @@ fn default_interval() -> Period {
     Period(Duration::from_mins(1))
 }
 
-/// From a ticket system's accounts to the names that tokens carry.
+/// Maps a ticket system's accounts to the names that tokens carry.
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct People {
     pub accounts: BTreeMap<String, MemberName>,
     /// Someone with an address in one of these domains goes by that address, in lower case.
     pub email_domains: Vec<String>,
-    /// Anyone else goes by their account's name.
+    /// Whether anyone else is identified by their account's name.
     pub same_names: bool,
     /// The ticket system's groups that count, and their names in tokens.
     pub groups: BTreeMap<String, String>,
@@ -108,7 +108,7 @@ pub struct People {
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct TicketApprovals {
-    /// Whose word on a ticket counts, by the names that tokens carry.
+    /// Who may approve or reject on a ticket, by the names that tokens carry.
     pub approvers: Vec<MemberName>,
     /// Moving a Jira issue to this status approves.
     pub approved_status: Option<String>,
@@ -127,7 +127,7 @@ pub struct Mapping {
     #[serde(default)]
     #[schema(value_type = Object)]
     pub values: Value,
-    /// It needs an approval whatever the rules say.
+    /// Whether the request needs an approval even if no rule requires one.
     #[serde(default)]
     pub review: bool,
 }
@@ -164,8 +164,8 @@ impl Integration {
             self.system.features();
         let is_address = is_safe_url(&self.url) && !self.url.contains(['@', '?', '#']);
         rule(!is_address, "/url", "must be an https URL, with no user, password or query");
-        let is_deaf = self.webhook_secret_file.is_none() && self.poll.is_none();
-        rule(is_deaf, "/webhookSecretFile", "is required, unless there is `poll`");
+        let has_no_source = self.webhook_secret_file.is_none() && self.poll.is_none();
+        rule(has_no_source, "/webhookSecretFile", "is required, unless there is `poll`");
         if let Some(Poll { query, every }) = &self.poll {
             let is_sorted = query.to_lowercase().replace(' ', "").contains("orderby");
             rule(query.trim().is_empty() || is_sorted, "/poll/query", "must be a condition, with no order");

@@ -11,7 +11,7 @@ use crate::Faults;
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenTofu {
-    /// By default `tofu`, from `PATH`.
+    /// The program to run. By default it is `tofu`, from `PATH`.
     #[schema(value_type = Option<String>)]
     pub program: Option<PathBuf>,
     /// A program that installs `program`, and is run when that is first needed.
@@ -20,19 +20,19 @@ pub struct OpenTofu {
     /// A mirror that has every provider. Without it, they come from their registries.
     #[schema(value_type = Option<String>)]
     pub plugin_dir: Option<PathBuf>,
-    /// The first encrypts, and all decrypt.
+    /// The keys for OpenTofu's states. The first encrypts, and all of them can decrypt.
     #[schema(value_type = Vec<String>)]
     pub key_files: Vec<PathBuf>,
     /// Where the states are. By default in Tenantry's own database.
     pub database: Option<Database>,
-    /// For the runs' folders and the cache of providers. By default the system's temporary folder.
+    /// The folder for the runs' files and the provider cache. By default it is the system's temporary folder.
     #[schema(value_type = Option<String>)]
     pub work_dir: Option<PathBuf>,
     /// How many runs one worker has at a time.
     #[serde(default = "default_concurrency")]
     #[schema(minimum = 1, maximum = 100)]
     pub concurrency: usize,
-    /// For each command.
+    /// The time limit for each command.
     #[serde(default = "default_timeout")]
     pub timeout: Period,
     /// The worker's variables that a kubeconfig's credential plugin needs. Add-ons don't get them.

@@ -24,7 +24,7 @@ impl PoolSettings {
     }
 }
 
-/// What is never granted: of each resource, the largest of these.
+/// Capacity that is never granted. For each resource, the largest of these amounts applies.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Headroom {
@@ -32,7 +32,7 @@ pub struct Headroom {
     pub memory: Option<Size>,
     #[schema(maximum = 100)]
     pub percent: u32,
-    /// Enough to survive the loss of this many of the largest nodes.
+    /// Keeps enough capacity free to survive the loss of this many of the largest nodes.
     pub nodes: u32,
 }
 
@@ -50,11 +50,11 @@ pub struct Overcommit {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Growth {
-    /// Karpenter's.
+    /// The names of Karpenter's NodePools.
     pub node_pools: Vec<String>,
-    /// Cluster API's.
+    /// The names of Cluster API's MachineDeployments.
     pub machine_deployments: Vec<String>,
-    /// Those in the cluster autoscaler's status.
+    /// The names of node groups in the cluster autoscaler's status.
     pub node_groups: Vec<String>,
     /// What a new node offers, where neither its group nor a node of the pool shows it.
     pub node: Option<NodeSize>,
@@ -79,7 +79,7 @@ impl NodeSize {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct ClusterApi {
     pub namespace: NamespaceName,
-    /// The management cluster's. Without it, they are in the cluster itself.
+    /// The management cluster's kubeconfig. Without it, the MachineDeployments are in the cluster itself.
     #[schema(value_type = Option<String>)]
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,

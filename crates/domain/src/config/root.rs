@@ -52,7 +52,7 @@ pub struct Config {
     pub opentofu: Option<OpenTofu>,
     #[serde(default)]
     pub addons: BTreeMap<AddonName, AddonType>,
-    /// The configuration file's own. Modules' folders start from it.
+    /// The folder of the configuration file. Relative module sources start from it.
     #[serde(skip)]
     pub folder: PathBuf,
     #[serde(default)]
@@ -94,7 +94,7 @@ impl Default for Approvals {
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Capacity {
-    /// An older observation of a cluster grants nothing.
+    /// No capacity is granted from an observation of a cluster that is older than this.
     pub max_age: Period,
     /// A pool that is short of what it has granted for this long raises an event.
     pub short_for: Period,
@@ -126,8 +126,8 @@ impl Config {
         self.default_cluster.as_ref().or(self.clusters.keys().next().filter(|_| self.clusters.len() == 1))
     }
 
-    /// Patterns, with `*` and `?`. Namespaces that the platform's own network rules trust are reserved too, so that no
-    /// tenant inherits that trust.
+    /// Returns the reserved names, as patterns with `*` and `?`. Namespaces that the platform's own network rules trust
+    /// are reserved too, so that no tenant inherits that trust.
     pub fn reserved_in(&self, cluster: &ClusterName) -> impl Iterator<Item = &str> {
         let trusted = self.clusters.get(cluster).into_iter().flat_map(Cluster::trusted_namespaces);
         ["default", "kube-*", SYSTEM_NAMESPACE]
@@ -141,7 +141,7 @@ impl Config {
         self.reserved_in(&place.cluster).any(|pattern| WildMatch::new(pattern).matches(&place.namespace))
     }
 
-    /// Those of a cluster that is no longer configured are the defaults.
+    /// Returns a pool's settings, or the defaults if its cluster is no longer configured.
     pub fn pool(&self, key: &PoolKey) -> PoolSettings {
         self.clusters.get(&key.cluster).map(|cluster| cluster.pool(&key.pool).clone()).unwrap_or_default()
     }
@@ -171,7 +171,7 @@ impl Config {
         self.folder = folder.into();
     }
 
-    /// Finds the faults that lie between fields.
+    /// Validates the rules that involve more than one field.
     pub fn check(&self, faults: &mut Faults) {
         if self.clusters.is_empty() {
             faults.add("/clusters", "needs at least one cluster");

@@ -20,7 +20,7 @@ pub struct Api {
     pub rate_limit: RateLimit,
 }
 
-/// Both in PEM.
+/// The server's certificate and key, both in PEM.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tls {
@@ -31,7 +31,7 @@ pub struct Tls {
     pub key_file: PathBuf,
 }
 
-/// For each caller, in each API process.
+/// The rate limit for each caller, in each API process.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct RateLimit {

@@ -12,7 +12,7 @@ pub struct Webhooks {
     /// The first encrypts the subscriptions' secrets, and all decrypt them.
     #[schema(value_type = Vec<String>)]
     pub key_files: Vec<PathBuf>,
-    /// Where receivers may be, besides at public addresses.
+    /// The address ranges in which receivers may be, besides public addresses.
     pub allowed_ranges: Vec<Cidr>,
     /// The URL of an HTTP proxy for deliveries.
     pub proxy: Option<String>,

@@ -10,9 +10,9 @@ use crate::{TenantName, Timestamp};
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
-    /// Also the cursor that leads to the events after this one.
+    /// The event's id, which is also the cursor for the events after it.
     pub id: String,
-    /// Such as `operation.succeeded` or `drift.detected`.
+    /// The event's type, such as `operation.succeeded` or `drift.detected`.
     #[serde(rename = "type")]
     pub name: String,
     #[schema(value_type = String, format = DateTime)]

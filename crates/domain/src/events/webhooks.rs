@@ -27,7 +27,7 @@ pub struct Webhook {
     pub events: Vec<String>,
     /// A receiver's 410 turns it off. While it is off, nothing is sent and new events aren't kept for it.
     pub enabled: bool,
-    /// Only in the answer that made it.
+    /// The signing secret. It appears only in the response that created it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
     /// Until then, the secret from before the last rotation signs too.
@@ -67,7 +67,7 @@ pub struct Delivery {
     pub id: Uuid,
     pub event: Event,
     pub state: DeliveryState,
-    /// The oldest first.
+    /// The attempts, oldest first.
     pub attempts: Vec<DeliveryAttempt>,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub next_attempt_at: Option<Timestamp>,
@@ -88,9 +88,9 @@ pub enum DeliveryState {
 pub struct DeliveryAttempt {
     #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
-    /// The status that the receiver answered with.
+    /// The HTTP status that the receiver returned.
     pub status: Option<u16>,
-    /// Why there was no answer.
+    /// Why there was no response.
     pub error: Option<String>,
 }
 
@@ -100,7 +100,8 @@ impl DeliveryAttempt {
         self.status == Some(410)
     }
 
-    /// The state that it leaves a delivery in that had failed so often before, and the pause before the next attempt.
+    /// Returns the delivery's state after this attempt and `failures` earlier ones, and the delay before the next
+    /// attempt.
     pub fn outcome(&self, failures: usize) -> (DeliveryState, Duration) {
         match (self.status, PAUSES.get(failures)) {
             (Some(200..300), _) => (DeliveryState::Delivered, Duration::ZERO),
@@ -110,7 +111,7 @@ impl DeliveryAttempt {
     }
 }
 
-/// The URL isn't repeated in a fault, because some receivers keep a token in theirs.
+/// Parses a receiver's URL. An error doesn't repeat the URL, because some receivers keep a token in theirs.
 pub fn receiver(url: &str) -> Result<Url, String> {
     match Url::parse(url) {
         Err(error) => Err(format!("is not a URL: {error}")),

@@ -6,9 +6,9 @@ pub const TENANT_ID: &str = "tenantry.dev/tenant-id";
 pub const TENANT_NAME: &str = "tenantry.dev/tenant";
 pub const POOL: &str = "tenantry.dev/pool";
 pub const FENCES: &str = "tenantry.dev/fences";
-/// On a namespace that was granted no node ports: `deny`.
+/// A namespace that was granted no node ports has this label with the value `deny`.
 pub const NODE_PORTS: &str = "tenantry.dev/node-ports";
-/// On a namespace while its tenant has deletion protection.
+/// A namespace has this label while its tenant has deletion protection.
 pub const PROTECTED: &str = "tenantry.dev/protected";
 
 // Annotations on a namespace, from which the admission policies learn what its tenant has. Lists have commas.

@@ -16,10 +16,10 @@ pub const LIMITS_NAME: &str = "tenantry";
 pub const DEPLOYER: &str = "deployer";
 /// The name under which Tenantry's writes appear in `managedFields`.
 pub const FIELD_MANAGER: &str = "tenantry";
-/// And those of the `opentofu` engine.
+/// The name under which the `opentofu` engine's writes appear in `managedFields`.
 pub const PROVIDER_MANAGER: &str = "Terraform";
 
-/// In the order of applying. Tenantry only reads volume claims and Ingresses.
+/// The kinds of object, in the order of applying. Tenantry only reads volume claims and Ingresses.
 #[derive(
     Clone,
     Copy,
@@ -143,7 +143,7 @@ impl Kind {
     }
 }
 
-/// Which object, in which cluster. Keys sort in the order of applying.
+/// Identifies an object in a cluster. Keys sort in the order of applying.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct ObjectKey {
     pub kind: Kind,
@@ -237,7 +237,7 @@ pub fn ingress_class(ingress: &Value) -> Option<&str> {
     ingress.annotation("kubernetes.io/ingress.class").or(ingress["spec"]["ingressClassName"].as_str())
 }
 
-/// Those of its rules and of its certificates.
+/// Returns the hosts of an Ingress's rules and of its certificates.
 pub fn ingress_hosts(ingress: &Value) -> impl Iterator<Item = &str> {
     let secured = items(&ingress["spec"]["tls"]).iter().flat_map(|tls| items(&tls["hosts"]));
     items(&ingress["spec"]["rules"]).iter().map(|rule| &rule["host"]).chain(secured).filter_map(Value::as_str)

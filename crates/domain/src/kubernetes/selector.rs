@@ -13,7 +13,7 @@ pub struct Selector(Vec<Requirement>);
 #[derive(Clone, Debug)]
 struct Requirement {
     key: LabelKey,
-    /// Without any, every value matches.
+    /// If this is `None`, every value matches.
     values: Option<Vec<String>>,
     negated: bool,
 }

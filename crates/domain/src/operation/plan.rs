@@ -22,7 +22,7 @@ pub struct Plan {
     #[schema(required)]
     pub approval_codes: Vec<ApprovalCode>,
     pub warnings: Vec<String>,
-    /// For each pool in which the tenant grows, as it stood when this was asked for.
+    /// The growth in each pool, as computed when the operation was requested.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub growth: Vec<PoolGrowth>,
 }
@@ -35,7 +35,7 @@ pub struct PoolGrowth {
     pub amounts: Resources,
 }
 
-/// Plans that were stored without the field.
+/// Plans that were stored without the field were complete.
 fn was_complete() -> bool {
     true
 }
@@ -87,16 +87,16 @@ pub struct Change {
     /// Whether this takes over an object that Tenantry didn't make.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub adopts: bool,
-    /// Of the object that is adopted, or the namespace that is deleted.
+    /// The UID of the object that is adopted, or of the namespace that is deleted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uid: Option<String>,
-    /// Those in the namespace that is adopted or deleted.
+    /// The volume claims in the namespace that is adopted or deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub volume_claims: Vec<VolumeClaim>,
-    /// The first 200 in the namespace that is deleted.
+    /// The first 200 pods in the namespace that is deleted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pods: Vec<String>,
-    /// Of an add-on that is a module, once the plan is complete.
+    /// The changes to the resources of an add-on that is a module, once the plan is complete.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resources: Option<Vec<ResourceChange>>,
 }
@@ -132,7 +132,7 @@ impl Change {
             && self.volume_claims.iter().all(|claim| accepted.volume_claims.iter().any(|seen| seen.uid == claim.uid))
     }
 
-    /// What it destroys of an add-on that stays.
+    /// Returns the resources that the change destroys in an add-on that it keeps.
     pub fn destroyed_resources(&self) -> impl Iterator<Item = &ResourceChange> {
         self.resources.iter().flatten().filter(|resource| resource.destroys() && !self.destroys())
     }
@@ -184,7 +184,7 @@ pub enum Stage {
 pub struct ResourceChange {
     pub address: String,
     pub action: Action,
-    /// The names of those that an update or a replacement changes.
+    /// The names of the attributes that an update or a replacement changes.
     pub attributes: Vec<String>,
     /// Whether it is replaced because an earlier run left it half made.
     pub tainted: bool,
@@ -195,14 +195,15 @@ impl ResourceChange {
         matches!(self.action, Action::Replace | Action::Delete)
     }
 
-    /// Whether this is `cleared`, or what an interrupted run left of that.
-    pub fn is_within(&self, cleared: &Self) -> bool {
-        let is_same = self.action == cleared.action && self.attributes.iter().all(|it| cleared.attributes.contains(it));
-        let resumes = match cleared.action {
+    /// Whether this is the `accepted` change, or what an interrupted run left of it.
+    pub fn is_within(&self, accepted: &Self) -> bool {
+        let is_same =
+            self.action == accepted.action && self.attributes.iter().all(|it| accepted.attributes.contains(it));
+        let resumes = match accepted.action {
             Action::Create => self.tainted || self.action == Action::Update,
             Action::Replace => true,
             Action::Update | Action::Delete => false,
         };
-        self.address == cleared.address && (is_same || resumes)
+        self.address == accepted.address && (is_same || resumes)
     }
 }

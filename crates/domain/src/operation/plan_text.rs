@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{Action, ApprovalCode, Change, Field, Kind, Operation, ResourceChange, VolumeClaim, items};
 
-/// Users' text, with nothing left in it that a terminal would act on or that would begin a line.
+/// Removes line breaks and control characters from a user's text, so that it is safe to print.
 pub fn plain(text: &str) -> String {
     text.replace(['\n', '\t'], " ").replace(char::is_control, "\u{fffd}")
 }
@@ -51,7 +51,7 @@ fn change(change: &Change, with_cluster: bool) -> Vec<String> {
         _ => "",
     };
     let mut details: Vec<_> = match change.action {
-        Action::Create => change.fields.iter().filter(|one| is_telling(change, one)).flat_map(created).collect(),
+        Action::Create => change.fields.iter().filter(|one| is_shown(change, one)).flat_map(created).collect(),
         _ => change.fields.iter().flat_map(|one| field(&one.path, &one.before, &one.after)).collect(),
     };
     for VolumeClaim { name, size, storage_class, .. } in &change.volume_claims {
@@ -67,8 +67,8 @@ fn change(change: &Change, with_cluster: bool) -> Vec<String> {
     [heading].into_iter().chain(details.into_iter().map(|line| format!("      {line}"))).collect()
 }
 
-/// Of a new object, the fields that the request decided. `-o yaml` has the rest.
-fn is_telling(change: &Change, Field { path, after, .. }: &Field) -> bool {
+/// Whether a new object's field was decided by the request, and so is shown. `-o yaml` has the rest.
+fn is_shown(change: &Change, Field { path, after, .. }: &Field) -> bool {
     match change.key.kind {
         Kind::ResourceQuota => after != "0",
         Kind::Addon => path == "/spec/type" || path.starts_with("/spec/values/"),

@@ -17,7 +17,7 @@ pub struct Operation {
     /// The integration that acted for `requestedBy`.
     pub via: Option<String>,
     pub approved_by: Option<String>,
-    /// What was said on approving, rejecting or cancelling it.
+    /// The comment given with its approval, rejection or cancellation.
     pub comment: Option<String>,
     /// The request's `ticket`.
     pub ticket: Option<String>,
@@ -26,7 +26,7 @@ pub struct Operation {
     pub plan: Plan,
     /// The stage that it has reached.
     pub stage: Option<Stage>,
-    /// Why a running operation is standing still. It continues by itself, or can be cancelled.
+    /// What a running operation is waiting for. It continues by itself, or can be cancelled.
     pub waiting_for: Option<String>,
     /// What was read back from the cluster.
     pub checks: Vec<Check>,
@@ -84,7 +84,7 @@ impl OperationKind {
     }
 }
 
-/// Where an operation stands. The last four are ends.
+/// An operation's state. The last four are final.
 #[derive(Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Serialize, Deserialize, ToSchema, VariantNames)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -100,7 +100,7 @@ pub enum State {
 }
 
 impl State {
-    /// Queued or running.
+    /// Whether the operation is queued or running.
     pub fn is_under_way(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
     }
@@ -153,7 +153,7 @@ pub struct RetainedVolume {
     pub claim: String,
 }
 
-/// An approver's word on an operation.
+/// An approver's approval of an operation's plan.
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Approval {

@@ -17,7 +17,7 @@ pub struct AddonSpec {
     /// The entry's name.
     #[serde(rename = "type")]
     pub entry: AddonName,
-    /// As the entry's JSON Schema says. Everyone who sees the tenant can read them.
+    /// The values, which must match the entry's JSON Schema. Everyone who sees the tenant can read them.
     #[schema(value_type = Option<Object>)]
     pub values: Option<Map<String, Value>>,
 }

@@ -36,7 +36,7 @@ pub struct TenantSpec {
     /// Free text, kept with every operation.
     #[schema(max_length = 500)]
     pub ticket: Option<String>,
-    /// Put on each namespace.
+    /// Labels for each namespace.
     pub labels: Option<BTreeMap<LabelKey, LabelValue>>,
     #[schema(max_items = 500)]
     pub members: Vec<Member>,
@@ -88,18 +88,18 @@ pub struct NamespaceSpec {
     /// Takes over a namespace that exists already, after an approval.
     pub adopt: Option<bool>,
     pub fences: Option<Fences>,
-    /// In place of `quota.cpu` and `quota.memory`, which become 1.3 times this.
+    /// The expected peak, in place of `quota.cpu` and `quota.memory`, which become 1.3 times this.
     pub peak: Option<Compute>,
     pub quota: Option<Quota>,
     pub limits: Option<Limits>,
     pub network: Option<Network>,
     /// Without it, no Ingress is admitted.
     pub ingress: Option<Ingress>,
-    /// From the platform's catalogue.
+    /// Add-ons from the platform's catalogue.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schema(max_items = 20)]
     pub addons: Vec<AddonSpec>,
-    /// In this namespace, besides the tenant's.
+    /// Members of this namespace, besides the tenant's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schema(max_items = 500)]
     pub members: Vec<Member>,
@@ -131,7 +131,7 @@ pub struct Quota {
     pub cpu_limit: Option<Cpu>,
     /// A cap on the sum of the containers' memory limits. Needs `limits.default.memory`.
     pub memory_limit: Option<Size>,
-    /// Over all of the tenant's classes. 50Gi by default if it has any.
+    /// The total over all of the tenant's classes. It is 50Gi by default if the tenant has any.
     pub storage: Option<Size>,
     pub storage_by_profile: Option<BTreeMap<ProfileName, Size>>,
     /// 10 by default if the tenant has storage.
@@ -153,7 +153,7 @@ pub struct Ingress {
     pub hosts: Vec<Host>,
 }
 
-/// For each container.
+/// The default and maximum resources of each container.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::{ObjectKey, TenantName};
 
-/// An object that isn't as Tenantry left it.
+/// An object whose live state differs from what Tenantry wrote.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Drift {
     pub tenant: TenantName,
@@ -28,7 +28,7 @@ pub enum DriftType {
     Unmanaged,
 }
 
-/// A field that isn't as Tenantry wrote it.
+/// A field whose live value differs from what Tenantry wrote.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct DriftedField {
     pub path: String,

@@ -12,12 +12,12 @@ use crate::{ClassName, ClusterName, Metadata, NamespaceName, labels};
 #[serde(rename_all = "camelCase")]
 pub struct Handover {
     pub cluster: ClusterName,
-    /// Absent where only an address inside the cluster is known.
+    /// The API server's address. It is absent if only an address inside the cluster is known.
     pub api_server: Option<String>,
     pub namespaces: Vec<NamespaceName>,
     pub storage_classes: Vec<ClassName>,
     pub ingress_classes: Vec<ClassName>,
-    /// For a shell whose kubectl is signed in to the cluster.
+    /// Commands for a shell whose kubectl is signed in to the cluster.
     pub commands: Vec<String>,
 }
 

@@ -13,18 +13,18 @@ pub struct Entry {
     pub uid: Option<String>,
     /// The resource version that the last write made.
     pub version: Option<String>,
-    /// The body last written. Absent until the object's creation is known to have landed.
+    /// The body that was last written. It is absent until the object is known to have been created.
     pub body: Option<Value>,
-    /// A write that may or may not have landed.
+    /// A write that was started, and whose outcome isn't known yet.
     pub intent: Option<WriteIntent>,
-    /// Of an add-on, what was last found changed outside Tenantry.
+    /// For an add-on, the drift that its last check found.
     pub drift: Option<AddonDrift>,
 }
 
 /// What happened to each resource or field.
 pub type AddonDrift = BTreeMap<String, String>;
 
-/// The bodies last written.
+/// Returns the body that was last written for each object.
 pub fn written(inventory: &Inventory) -> impl Iterator<Item = (&ObjectKey, &Value)> {
     inventory.iter().filter_map(|(key, entry)| Some((key, entry.body.as_ref()?)))
 }
@@ -34,7 +34,7 @@ pub fn written(inventory: &Inventory) -> impl Iterator<Item = (&ObjectKey, &Valu
 pub enum WriteIntent {
     Create(Value),
     Update(Value),
-    /// Only if the object with this UID comes to carry the tenant's labels is it the tenant's.
+    /// The object with this UID belongs to the tenant only once it carries the tenant's labels.
     Adopt(Value, String),
     Delete,
 }
@@ -49,7 +49,7 @@ impl WriteIntent {
 }
 
 impl Entry {
-    /// The record of writing `body`, from the object as the API server then had it.
+    /// Returns the entry for a write of `body`, given the object that the API server stored.
     pub fn written(body: Value, stored: &Value) -> Self {
         Self {
             uid: stored.uid().map(Into::into),
@@ -63,7 +63,7 @@ impl Entry {
         self.uid.as_deref() == live.uid()
     }
 
-    /// What the cluster may hold: the body last written, and the one being written.
+    /// Returns the bodies that the cluster may hold: the one last written, and the one being written.
     pub fn bodies(&self) -> impl Iterator<Item = &Value> {
         self.body.iter().chain(self.intent.as_ref().and_then(WriteIntent::body))
     }

@@ -9,7 +9,7 @@ use crate::{ClusterName, Handover, NamespaceName, PoolName, Resources, TenantNam
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tenant {
-    /// A later tenant of the same name has another.
+    /// A later tenant of the same name gets another id.
     pub id: Uuid,
     pub name: TenantName,
     /// What has been delivered, with the queued and running operations applied; or what a creation that awaits approval
@@ -30,7 +30,7 @@ pub struct Tenant {
     pub namespaces: Vec<NamespaceStatus>,
     /// What enforcing would refuse in the namespaces whose fences are only observed.
     pub would_refuse: Vec<Finding>,
-    /// For each cluster that has been delivered to. Lists leave it out.
+    /// How to start work in each cluster that has been delivered to. Lists leave it out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub handover: Vec<Handover>,
     #[schema(value_type = String, format = DateTime)]
@@ -61,7 +61,7 @@ pub struct Finding {
     pub detail: String,
 }
 
-/// Where a tenant stands.
+/// A tenant's phase in its lifecycle.
 #[derive(Clone, Copy, Debug, Display, IntoStaticStr, PartialEq, Serialize, Deserialize, ToSchema, VariantNames)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

@@ -68,7 +68,7 @@ pub struct Grant {
     pub amounts: Resources,
 }
 
-/// What a spec named, as it stood when the spec first named it.
+/// The configuration that a spec refers to, as it was when the spec first referred to it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Inputs {

@@ -1,4 +1,4 @@
-//! From a ticket's fields to a request.
+//! Maps a ticket's fields to a request.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use super::{FieldValue, Ticket, template};
 use crate::config::{Integration, Mapping, People, TicketChange};
 use crate::{ClusterName, Code, MemberName, NamespaceName, Problem, TenantName, quoted};
 
-/// The fields that tell where a ticket is in its workflow. They can hold a request back, but are no part of it.
+/// The fields that hold a ticket's position in its workflow. They can delay a request, but aren't part of it.
 const WORKFLOW: [&str; 4] = ["status", "state", "stage", "approval"];
 
 fn is_workflow(field: &str) -> bool {
@@ -27,7 +27,8 @@ pub struct Wanted {
 }
 
 impl Integration {
-    /// Once a ticket `is_taken` up, it can move through its workflow and still match.
+    /// Returns the first mapping that matches. Once Tenantry has handled a ticket (`is_taken`), its workflow fields are
+    /// ignored, so that it still matches as it moves on.
     pub fn mapping(&self, ticket: &Ticket, is_taken: bool) -> Option<&Mapping> {
         let holds = |(field, wanted): (&String, &String)| {
             let is_wanted = |value: &String| value.to_lowercase() == wanted.trim().to_lowercase();
@@ -38,7 +39,7 @@ impl Integration {
 }
 
 impl Mapping {
-    /// The same for as long as the ticket asks for the same.
+    /// Returns a text that changes only when the ticket's request changes. It is stored, so its form must not change.
     pub fn fingerprint(&self, ticket: &Ticket) -> String {
         let template = self.template();
         let fields = template::fields(&template).filter(|field| !is_workflow(field) && field != "key");

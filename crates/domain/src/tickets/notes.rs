@@ -1,4 +1,4 @@
-//! What a ticket is told, as plain text.
+//! The comments that Tenantry writes on a ticket, as plain text.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use super::Standing;
 use crate::config::Integration;
 use crate::{ApprovalCode, Fault, Handover, Operation, Problem, State, plan_text};
 
-/// In bytes. Jira takes comments of 32,767 characters.
+/// The longest comment in bytes. It fits the lowest limit among the ticket systems, which is 32,767 characters.
 const LONGEST: usize = 28_000;
 
 /// A comment, and then a move to the state for `standing`.
@@ -19,7 +19,7 @@ pub struct Note {
     pub standing: Option<Standing>,
     /// The digest of the plan that the comment puts up for approval.
     pub digest: Option<String>,
-    /// Ends the comment, so that it can be found. It is chosen and saved just before the first attempt.
+    /// A marker at the end of the comment, by which a retry finds it. It is saved just before the first attempt.
     pub mark: Option<Uuid>,
 }
 

@@ -1,4 +1,4 @@
-//! What has been done about a ticket, and what comes next.
+//! The progress of a ticket's sync, and the choice of its next action.
 
 use std::collections::BTreeSet;
 
@@ -12,24 +12,24 @@ use crate::{Operation, State, Timestamp};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SyncProgress {
-    /// The fingerprint of the request that was last answered.
+    /// The fingerprint of the request that was last handled.
     pub asked: Option<String>,
     /// The operation that was cancelled for an edit.
     pub replaced: Option<Uuid>,
-    /// What the ticket was last told about its operation.
+    /// The state of the operation that was last reported on the ticket.
     pub told: Option<String>,
-    /// What is yet to be written, in order.
+    /// The notes that are still to be written, in order.
     pub outbox: Vec<Note>,
     pub posted: Option<Posted>,
-    /// The verdicts that are older than the posted plan, or were answered.
+    /// The verdicts that are older than the posted plan, or were handled already.
     pub spent: BTreeSet<String>,
 }
 
-/// A plan that stands on the ticket in full, and can be approved there.
+/// A plan that was posted on the ticket in full, and can be approved there.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Posted {
     pub digest: String,
-    /// By the ticket system's clock.
+    /// When it was posted, by the ticket system's clock.
     pub time: Timestamp,
 }
 
@@ -50,7 +50,7 @@ pub enum SyncAction<'a> {
 }
 
 impl SyncProgress {
-    /// The ticket's operation, unless an edit has done away with it.
+    /// Returns the ticket's operation, unless it was cancelled because the ticket was edited.
     pub fn current(&self, operation: Option<Operation>) -> Option<Operation> {
         operation.filter(|operation| Some(operation.id) != self.replaced || operation.state != State::Cancelled)
     }

@@ -27,7 +27,7 @@ fn split(text: &str) -> Option<(&str, Slot<'_>, &str)> {
     Some((before, Slot { field: field.trim(), form }, after))
 }
 
-/// Those inside lists are included only if `in_lists`.
+/// Returns the template's slots. Those inside lists are included only if `in_lists` is set.
 fn slots(template: &Value, in_lists: bool) -> Vec<Slot<'_>> {
     match template {
         Value::String(text) => {

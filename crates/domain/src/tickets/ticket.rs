@@ -27,11 +27,11 @@ impl Deref for TicketId {
     }
 }
 
-/// An open ticket, as a poll finds it.
+/// An open ticket that a poll has found.
 #[derive(Debug, Serialize)]
 pub struct Listed {
     pub id: TicketId,
-    /// Differs after each change.
+    /// This changes whenever the ticket does.
     pub version: String,
 }
 
@@ -49,7 +49,7 @@ pub struct Ticket {
     pub creator: String,
     /// For each field, the account that last changed it.
     pub editors: BTreeMap<String, String>,
-    /// The moves to a status that approves or rejects.
+    /// The transitions to a status that approves or rejects.
     pub moves: Vec<Verdict>,
 }
 
@@ -119,6 +119,6 @@ pub struct Verdict {
     pub id: String,
     pub approves: bool,
     pub by: Person,
-    /// It wasn't made before this, by the ticket system's clock.
+    /// The earliest time at which the decision can have been made, by the ticket system's clock.
     pub time: Timestamp,
 }

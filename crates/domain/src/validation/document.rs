@@ -1,4 +1,4 @@
-//! From JSON or YAML text to values, within limits.
+//! Parses JSON or YAML text, within limits on its size and depth.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -12,7 +12,7 @@ pub const LARGEST_BODY: usize = 1 << 20;
 const DEEPEST: usize = 32;
 const TOO_DEEP: &str = "is nested past the limit of 32 levels";
 
-/// One JSON document. A key that appears twice is refused, because either value might be the one that was meant.
+/// Parses one JSON document. A key that appears twice is refused, because either value might be the intended one.
 pub fn json(text: &[u8]) -> Result<Value, Problem> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     Level(0)
@@ -24,7 +24,7 @@ pub fn json(text: &[u8]) -> Result<Value, Problem> {
         })
 }
 
-/// The documents of a YAML stream, of which JSON is a form. With aliases expanded they may take up `largest` bytes.
+/// Parses a YAML stream, of which JSON is a form. With aliases expanded, its documents may take up `largest` bytes.
 pub fn yaml(mut text: &[u8], largest: usize) -> Result<Vec<Value>, Problem> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
@@ -59,7 +59,7 @@ pub fn yaml(mut text: &[u8], largest: usize) -> Result<Vec<Value>, Problem> {
     })
 }
 
-/// Exactly one YAML document.
+/// Parses exactly one YAML document.
 pub fn one_yaml(text: &[u8]) -> Result<Value, Problem> {
     match <[Value; 1]>::try_from(yaml(text, LARGEST_BODY)?) {
         Ok([document]) => Ok(document),

@@ -20,7 +20,7 @@ impl fmt::Display for Fault {
     }
 }
 
-/// The faults of one document: the first found at each field, and none inside a field that is itself faulty.
+/// A document's validation errors. It keeps the first for each field, and none inside a field that is itself invalid.
 #[derive(Clone, Debug, Default)]
 pub struct Faults(Vec<Fault>);
 
@@ -38,12 +38,12 @@ impl Faults {
         }
     }
 
-    /// Takes an error as this field's fault.
+    /// Records an error as this field's validation error, or returns the value.
     pub fn note<T>(&mut self, pointer: &str, result: Result<T, String>) -> Option<T> {
         result.map_err(|detail| self.add(pointer, detail)).ok()
     }
 
-    /// Whether a fault is known at or inside this field.
+    /// Whether an error is recorded at or inside this field.
     pub fn touch(&self, pointer: &str) -> bool {
         self.0.iter().any(|known| is_within(&known.pointer, pointer))
     }
@@ -88,7 +88,7 @@ pub fn quoted(text: &str) -> String {
     format!("`{}{}`", shown.collect::<String>(), if text.chars().nth(80).is_some() { "…" } else { "" })
 }
 
-/// Says that `name` isn't a known `what`, and what would be.
+/// Returns a message that `name` isn't a known `what`, with a suggestion.
 pub fn unknown<K: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = K>) -> String {
     let known: Vec<K> = known.into_iter().collect();
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();

@@ -1,4 +1,4 @@
-//! Reads a document by its type's published schema, so that all its faults are found in one pass.
+//! Validates a document against its type's published schema, so that all its errors are found in one pass.
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
@@ -12,8 +12,8 @@ use crate::{
     MemberName, NamespaceName, Period, PoolName, ProfileName, Size, TenantName, pointer, quoted, unknown,
 };
 
-/// A document and its faults. Where a field is faulty, `value` lacks it or holds a stand-in, so that later checks can
-/// add the faults of the other fields. It is fit for use only when there are no faults.
+/// A document and its validation errors. Where a field is invalid, `value` lacks it or holds a placeholder, so that
+/// later checks can still validate the other fields. `value` may be used only when there are no errors.
 #[derive(Debug)]
 pub struct Draft<T> {
     pub value: T,
@@ -76,7 +76,7 @@ impl<T: DeserializeOwned> Reader<T> {
         found
     }
 
-    /// Sees through references and `null` alternatives, to a schema and its name.
+    /// Follows references and `null` alternatives, and returns the schema and its name.
     fn follow<'a>(&'a self, schema: &'a Value) -> (&'a str, &'a Value) {
         if let Some(inner) = schema["oneOf"].as_array().and_then(|all| all.iter().find(|one| one["type"] != "null")) {
             return self.follow(inner);
@@ -85,7 +85,7 @@ impl<T: DeserializeOwned> Reader<T> {
         (name, self.named.get(name).unwrap_or(schema))
     }
 
-    /// Mends what is faulty inside `value`, and answers with an error when `value` itself is.
+    /// Replaces or removes what is invalid inside `value`. Returns an error when `value` itself is invalid.
     fn check(&self, value: &mut Value, schema: &Value, at: &str, faults: &mut Faults) -> Result<(), String> {
         let (name, schema) = self.follow(schema);
         let name = schema["title"].as_str().unwrap_or(name);
@@ -106,7 +106,7 @@ impl<T: DeserializeOwned> Reader<T> {
                     let at = format!("{at}/{index}");
                     if let Err(detail) = self.check(item, &schema["items"], &at, faults) {
                         faults.add(at, detail);
-                        *item = self.stand_in(&schema["items"]);
+                        *item = self.placeholder(&schema["items"]);
                     }
                 }
             }
@@ -158,16 +158,16 @@ impl<T: DeserializeOwned> Reader<T> {
         for key in required(schema) {
             fields.entry(key).or_insert_with(|| {
                 faults.add(pointer(at, key), "is required");
-                self.stand_in(&schema["properties"][key])
+                self.placeholder(&schema["properties"][key])
             });
         }
     }
 
-    fn stand_in(&self, schema: &Value) -> Value {
+    fn placeholder(&self, schema: &Value) -> Value {
         let (_, schema) = self.follow(schema);
         let given = schema["examples"].get(0).or(schema["enum"].get(0));
         given.cloned().unwrap_or_else(|| match type_of(schema) {
-            "object" => required(schema).map(|key| (key, self.stand_in(&schema["properties"][key]))).collect(),
+            "object" => required(schema).map(|key| (key, self.placeholder(&schema["properties"][key]))).collect(),
             "array" => json!([]),
             "integer" => json!(1),
             "boolean" => json!(false),

@@ -7,7 +7,7 @@ use utoipa::openapi::{RefOr, Schema};
 
 use crate::{Quantity, quoted};
 
-/// Small enough that the sums over any number of namespaces stay exact.
+/// The limit keeps sums over any number of namespaces exact.
 const LARGEST: Quantity = Quantity::whole(1 << 50);
 /// The number before a suffix, for a JSON Schema. Only zero can have a minus sign.
 const DIGITS: &str = r"(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)|-[0.]+)";

@@ -191,7 +191,7 @@ name! {
 }
 
 impl Host {
-    /// Whether each name that `narrow` stands for is one of `wide`'s.
+    /// Whether `wide` matches every host name that `narrow` matches.
     pub fn covers(wide: &str, narrow: &str) -> bool {
         wide == narrow || wide.strip_prefix('*').is_some_and(|suffix| narrow.ends_with(suffix))
     }

@@ -27,7 +27,7 @@ pub fn is_extended(resource: &str) -> bool {
 pub struct Resources(BTreeMap<String, Quantity>);
 
 impl Resources {
-    /// What a pool is checked for, out of a Kubernetes resource list such as a node's `allocatable`.
+    /// Reads the resources that pools account for from a Kubernetes resource list, such as a node's `allocatable`.
     pub fn from_list(list: &Value) -> Self {
         Self::read(list, Some)
     }

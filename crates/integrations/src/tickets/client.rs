@@ -16,7 +16,7 @@ pub struct TicketClient {
     http: Http,
 }
 
-macro_rules! in_dialect {
+macro_rules! dispatch {
     ($client:ident.$($call:tt)*) => {
         match $client.settings().system {
             TicketSystem::Servicenow => ServiceNow(&$client.http).$($call)*,
@@ -36,23 +36,23 @@ impl TicketClient {
     }
 
     pub async fn read(&self, id: &TicketId) -> Result<Ticket> {
-        in_dialect!(self.read(id).await)
+        dispatch!(self.read(id).await)
     }
 
-    /// The ticket as an event shows it, if it does. It may be out of date or forged, so it is only for a rehearsal.
+    /// Returns the ticket that an event carries, if any. It may be out of date or forged, so use it only for a dry run.
     pub fn carried_by(&self, id: &TicketId, event: &Value) -> Option<Result<Ticket>> {
-        in_dialect!(self.carried_by(id, event))
+        dispatch!(self.carried_by(id, event))
     }
 
     /// The open tickets that match a query.
     pub async fn list(&self, query: &str) -> Result<Vec<Listed>> {
-        in_dialect!(self.list(query).await)
+        dispatch!(self.list(query).await)
     }
 
     /// The reporter's groups that the configuration lists, by the names that tokens carry.
     pub async fn groups(&self, ticket: &Ticket) -> Result<Vec<String>> {
         let listed = &self.settings().people.groups;
-        let theirs = if listed.is_empty() { Vec::new() } else { in_dialect!(self.groups(ticket).await)? };
+        let theirs = if listed.is_empty() { Vec::new() } else { dispatch!(self.groups(ticket).await)? };
         Ok(theirs.iter().filter_map(|group| listed.get(group).cloned()).collect())
     }
 
@@ -60,22 +60,22 @@ impl TicketClient {
         if self.settings().approvals.approvers.is_empty() {
             return Ok(Vec::new());
         }
-        in_dialect!(self.verdicts(ticket).await)
+        dispatch!(self.verdicts(ticket).await)
     }
 
-    /// Adds plain text that ends in the mark, and answers with its time by the ticket system's clock.
+    /// Adds a plain-text comment that ends in the mark. Returns its time by the ticket system's clock.
     pub async fn comment(&self, id: &TicketId, text: &str, mark: Uuid) -> Result<Timestamp> {
         let mark = mark.simple().to_string();
-        in_dialect!(self.comment(id, &format!("{text}\n\nTenantry note {mark}"), &mark).await)
+        dispatch!(self.comment(id, &format!("{text}\n\nTenantry note {mark}"), &mark).await)
     }
 
-    /// A time that isn't before that of the comment with this mark, if there is one.
+    /// Returns a time no earlier than that of the comment with this mark, if there is such a comment.
     pub async fn find(&self, id: &TicketId, mark: Uuid) -> Result<Option<Timestamp>> {
-        in_dialect!(self.find(id, &mark.simple().to_string()).await)
+        dispatch!(self.find(id, &mark.simple().to_string()).await)
     }
 
-    /// Can be repeated.
+    /// Moves the ticket to a state. This is idempotent.
     pub async fn move_to(&self, id: &TicketId, state: &str) -> Result<()> {
-        in_dialect!(self.move_to(id, state).await)
+        dispatch!(self.move_to(id, state).await)
     }
 }

@@ -1,4 +1,4 @@
-//! A ticket system's call. All that is taken from it is which ticket to read again.
+//! Authenticates a ticket system's webhook call. Only the id of the ticket to read again is taken from it.
 
 use aws_lc_rs::{constant_time, hmac};
 use domain::Faults;

@@ -25,7 +25,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// How long the ticket system wants to be left alone.
+    /// How long the ticket system asked Tenantry to wait before the next call.
     pub fn retry_after(&self) -> Option<Duration> {
         if let Self::Status { retry_after, .. } = self { *retry_after } else { None }
     }
@@ -55,7 +55,7 @@ pub(super) fn within_limit<T>(all: &[T]) -> Result<()> {
     if all.len() <= MOST { Ok(()) } else { Err(Error::Unreadable(format!("a list is past the limit of {MOST}"))) }
 }
 
-/// A field without which an answer makes no sense.
+/// Returns a required field of a response, or an error that names it.
 pub(super) fn needed<T>(what: &str, found: Option<T>) -> Result<T> {
     found.ok_or_else(|| Error::Unreadable(format!("it lacks {what}; check that Tenantry's account may read that")))
 }

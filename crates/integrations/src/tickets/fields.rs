@@ -30,7 +30,7 @@ pub(super) fn person(user: &Value) -> Option<Person> {
     Some(Person { account: text(user)?, email: text(&user["emailAddress"]) })
 }
 
-/// A form's value as its reader sees it, without the spaces around it: an option's label, a rich text's words.
+/// Returns a value as a person sees it, trimmed: an option's label, or the words of a rich text.
 pub(super) fn text(value: &Value) -> Option<String> {
     let text = match value {
         Value::Null | Value::Array(_) => return None,

@@ -10,7 +10,7 @@ use tracing::field::Empty;
 
 use super::{Error, Result};
 
-/// Less than a ticket's lease, so that no write is in flight when another worker takes over.
+/// This is shorter than a ticket's lease, so that no write is in flight when another worker takes over.
 const TIMEOUT: Duration = Duration::from_secs(15);
 const LARGEST_ANSWER: usize = 16 << 20;
 const LONGEST_PAUSE: Duration = Duration::from_hours(1);

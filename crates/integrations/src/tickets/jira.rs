@@ -37,7 +37,7 @@ impl Jira<'_> {
         self.api(&format!("issue/{id}{part}"))
     }
 
-    /// A whole list, whether it is paged by offset or by token.
+    /// Reads a whole list, whether it is paged by offset or by token.
     async fn all(&self, path: &str, query: &[(&str, &str)], list: &str) -> Result<Vec<Value>> {
         let (mut all, mut next) = (Vec::new(), None::<(&str, String)>);
         loop {
@@ -217,7 +217,7 @@ fn is_named(name: &Value, wanted: &str) -> bool {
     text(name).is_some_and(|name| name.to_lowercase() == wanted.trim().to_lowercase())
 }
 
-/// As the platform writes it, or as Service Management does.
+/// Parses a time in the form of Jira's platform API, or in that of Service Management.
 fn time(value: &Value) -> Option<Timestamp> {
     match value.as_str() {
         Some(text) => Some(DateTime::parse_from_str(text, "%FT%T%.f%z").ok()?.to_utc()),

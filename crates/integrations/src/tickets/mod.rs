@@ -1,4 +1,5 @@
-//! Reads tickets, and writes to them. No call is repeated here: a write whose answer is lost may have landed.
+//! Reads tickets, and writes to them. No call is retried here, because a write whose response is lost may have
+//! succeeded.
 
 mod client;
 mod delivery;

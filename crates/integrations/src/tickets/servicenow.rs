@@ -107,7 +107,7 @@ impl ServiceNow<'_> {
         let fields = ["sys_id", "state", "sys_updated_on", "sys_updated_by", "approver.user_name", "approver.email"];
         let rows = self.related("sysapproval_approver", "sysapproval", &ticket.id, &fields).await?;
         let verdict = |row: &Value| {
-            // A delegate or an administrator can answer in the approver's place. It is then their word.
+            // A delegate or an administrator can decide in the approver's place. The decision is then theirs.
             let account = needed("sys_updated_by", text(&row["sys_updated_by"]))?;
             let email = text(&row["approver.email"]).filter(|_| row["approver.user_name"] == account);
             let (id, approves) = (format!("{} {}", row["sys_id"], row["state"]), row["state"] == "approved");

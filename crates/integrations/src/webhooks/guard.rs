@@ -49,7 +49,7 @@ impl Guard {
         if is_in(&INTERNAL) && !is_in(&self.allowed) { Err(Refused(reached)) } else { Ok(()) }
     }
 
-    /// Those that may be reached. It refuses if that leaves none.
+    /// Returns the addresses that may be reached, or an error if there are none.
     fn sift(&self, found: impl Iterator<Item = SocketAddr>) -> Result<Vec<SocketAddr>, Refused> {
         let (admitted, refused): (Vec<_>, Vec<_>) = found.partition(|address| self.admit(address.ip()).is_ok());
         match refused.first() {
@@ -58,7 +58,7 @@ impl Guard {
         }
     }
 
-    /// Judges a URL by what its host stands for now. A name that doesn't resolve here passes.
+    /// Checks a URL against the addresses that its host resolves to now. A name that doesn't resolve here passes.
     pub async fn check(&self, url: &Url) -> Result<(), Refused> {
         match url.host() {
             Some(Host::Ipv4(address)) => self.admit(address.into()),
@@ -79,7 +79,7 @@ impl Guard {
     }
 }
 
-/// A connection is made to the very addresses that were judged, so a name that changes its answer gains nothing.
+/// A connection is made to the addresses that were checked, so DNS rebinding gains nothing.
 impl Resolve for Guard {
     fn resolve(&self, name: Name) -> Resolving {
         let guard = self.clone();

@@ -39,7 +39,7 @@ impl Secret {
     }
 }
 
-/// Never empty.
+/// The encryption keys. There is always at least one.
 pub struct Keys(Vec<RandomizedNonceKey>);
 
 impl Keys {
@@ -57,7 +57,7 @@ impl Keys {
         if keys.is_empty() { Err(KeyError::Missing) } else { Ok(Self(keys)) }
     }
 
-    /// The result opens only for the same subscription.
+    /// Encrypts a secret so that it can be decrypted only for the same subscription.
     pub fn seal(&self, webhook: Uuid, secret: &Secret) -> Result<Vec<u8>, KeyError> {
         let mut sealed = secret.0.clone();
         let nonce = self.0[0].seal_in_place_append_tag(Aad::from(webhook), &mut sealed)?;
@@ -68,7 +68,7 @@ impl Keys {
         self.0.iter().find_map(|key| open(key, webhook, sealed)).ok_or(KeyError::Lost)
     }
 
-    /// The secret under the first key, unless it is under that one already.
+    /// Returns the secret encrypted with the first key, unless it is encrypted with that one already.
     pub fn reseal(&self, webhook: Uuid, sealed: &[u8]) -> Result<Option<Vec<u8>>, KeyError> {
         match open(&self.0[0], webhook, sealed) {
             Some(_) => Ok(None),

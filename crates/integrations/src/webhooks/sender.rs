@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::{Guard, Secret};
 
-/// For a whole attempt.
+/// The time limit for a whole attempt.
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Sender {
@@ -35,7 +35,7 @@ impl Sender {
         Ok(Self { client: client.build()?, guard })
     }
 
-    /// Signs with each of the secrets. The answer's body isn't read.
+    /// Signs the delivery with each of the secrets. The response's body isn't read.
     pub async fn send(&self, url: &str, secrets: &[Secret], id: Uuid, event: &Event) -> DeliveryAttempt {
         let time = chrono::Utc::now();
         let answer = match tokio::time::timeout(TIMEOUT, self.post(url, secrets, id, event, time)).await {

@@ -1,4 +1,4 @@
-//! What needs an approval, and whether a new plan stays within the one that was cleared.
+//! Decides what needs an approval, and whether a new plan stays within the one that was queued.
 
 use domain::config::{Config, FreeEgress};
 use domain::{
@@ -25,7 +25,7 @@ pub struct ApprovalRules<'a> {
 }
 
 impl ApprovalRules<'_> {
-    /// Why these changes need an approval.
+    /// Returns the reasons why these changes need an approval.
     pub fn reasons<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Vec<ApprovalReason> {
         let mut reasons = match self.kind {
             OperationKind::Delete => vec![ApprovalReason::new(ApprovalCode::DeletesTenant, "deletes the tenant")],
@@ -77,7 +77,7 @@ impl ApprovalRules<'_> {
         reasons
     }
 
-    /// The changes that go beyond the plan that the operation was queued with.
+    /// Returns the changes that go beyond the plan that the operation was queued with.
     pub fn beyond(&self, accepted: &Plan) -> Vec<&Change> {
         let is_within = |change: &Change| {
             let overwrites = change.overwrites && !self.may_overwrite(&change.key);
@@ -155,7 +155,7 @@ impl ApprovalRules<'_> {
     }
 }
 
-/// Names a peer unless it is a tenant's or is listed as free.
+/// Returns the name of a peer to which egress needs an approval: one that is neither a tenant's nor listed as free.
 fn guarded(peer: &Value, free: &FreeEgress) -> Option<String> {
     if let Ok(Cidr(range)) = serde_json::from_value(peer["ipBlock"]["cidr"].clone()) {
         return (!free.cidrs.iter().any(|free| free.0.contains(&range))).then(|| range.to_string());

@@ -1,4 +1,4 @@
-//! What a pool may grant, by its settings, with the nodes that it has or with more or fewer.
+//! Computes a pool's allocatable capacity and headroom, with its current nodes or with more or fewer.
 
 use domain::config::PoolSettings;
 use domain::{Balance, CPU, Compute, MEMORY, Quantity, Resources, Supply};

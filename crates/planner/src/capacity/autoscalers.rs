@@ -10,7 +10,7 @@ use crate::capacity::node::{Node, taints};
 
 const MAX_SIZE: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
 const CAPACITY: &str = "capacity.cluster-autoscaler.kubernetes.io/";
-/// What stands for a resource on which Karpenter has no limit.
+/// The amounts that are assumed for a resource on which Karpenter has no limit.
 const UNLIMITED: [(&str, i64); 3] = [(CPU, 1_000_000), (MEMORY, 1 << 50), (PODS, 1_000_000)];
 
 /// The autoscalers' objects, by name.

@@ -11,11 +11,11 @@ pub struct Node {
     pub(crate) is_labelled: bool,
     is_ready: bool,
     pub(crate) allocatable: Resources,
-    /// What it keeps for itself.
+    /// The capacity that the node reserves for the system.
     pub(crate) overhead: Resources,
     /// The Cluster API MachineSet that made it.
     pub(crate) machine_set: Option<String>,
-    /// Those that keep pods off.
+    /// The taints that keep pods off the node.
     pub(crate) taints: BTreeSet<Taint>,
 }
 
@@ -43,7 +43,7 @@ impl Node {
     }
 }
 
-/// Those of a list that keep pods off.
+/// Returns the taints in a list that keep pods off a node.
 pub(crate) fn taints(list: &Value) -> impl Iterator<Item = Taint> {
     let all = items(list).iter().filter_map(|taint| serde_json::from_value::<Taint>(taint.clone()).ok());
     all.filter(|taint| taint.effect != "PreferNoSchedule")

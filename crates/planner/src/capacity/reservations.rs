@@ -1,4 +1,4 @@
-//! What a tenant holds, and whether its growth fits.
+//! Computes a tenant's reservations, and whether its growth fits.
 
 use std::collections::BTreeMap;
 
@@ -12,8 +12,8 @@ pub type Holds = BTreeMap<ChargeKey, Hold>;
 /// For each pool, how much more is granted than before.
 pub type Growth = BTreeMap<PoolKey, Resources>;
 
-/// The largest of each namespace's applied quota and its unfinished targets. What was applied is held for as long as
-/// the namespace is in the inventory, that is, until the cluster has shown it to be gone.
+/// Returns, for each namespace, the largest of its applied quota and its unfinished targets. The applied quota stays
+/// reserved while the namespace is in the inventory, that is, until the cluster has shown it to be gone.
 pub fn holds(tenant: Uuid, inventory: &Inventory, applied: Option<&Target>, unfinished: &[Grant]) -> Holds {
     let mut holds = Holds::new();
     let mut hold = |place: &ClusterNamespace, pool: &PoolName, amounts: &Resources, home: bool| {
@@ -42,18 +42,18 @@ pub fn holds(tenant: Uuid, inventory: &Inventory, applied: Option<&Target>, unfi
     holds
 }
 
-/// Makes these the tenant's only holds. `books` must have the charges that it had, and those that it is to have.
-pub fn rehold(books: &mut CapacityLedger, tenant: Uuid, holds: &Holds) -> Growth {
+/// Replaces all of the tenant's holds, and returns the growth. `ledger` must have both its old and its new charges.
+pub fn replace_holds(ledger: &mut CapacityLedger, tenant: Uuid, holds: &Holds) -> Growth {
     let is_dropped = |(key, charge): &(&ChargeKey, &Charge)| {
         charge.hold.as_ref().is_some_and(|hold| hold.tenant == tenant) && !holds.contains_key(key)
     };
-    let dropped: Vec<_> = books.charges().iter().filter(is_dropped).map(|(key, _)| key.clone()).collect();
+    let dropped: Vec<_> = ledger.charges().iter().filter(is_dropped).map(|(key, _)| key.clone()).collect();
     for key in dropped {
-        books.change(&key, |charge| charge.hold = None);
+        ledger.change(&key, |charge| charge.hold = None);
     }
     let mut growth = Growth::new();
     for (key, hold) in holds {
-        books.change(key, |charge| {
+        ledger.change(key, |charge| {
             let more = hold.granted.beyond(&charge.granted());
             if !more.is_zero() {
                 *growth.entry(key.pool.clone()).or_default() += &more;
@@ -64,22 +64,22 @@ pub fn rehold(books: &mut CapacityLedger, tenant: Uuid, holds: &Holds) -> Growth
     growth
 }
 
-/// What is no longer available in `books`, of what was `before`.
-pub fn taken(before: &BTreeMap<PoolKey, Balance>, books: &CapacityLedger) -> Vec<PoolGrowth> {
+/// Returns the capacity that was available `before` and no longer is in `ledger`.
+pub fn taken(before: &BTreeMap<PoolKey, Balance>, ledger: &CapacityLedger) -> Vec<PoolGrowth> {
     let of_pool = |(key, after): (&PoolKey, &Balance)| {
         let amounts = before.get(key).map(Balance::available).unwrap_or_default().beyond(&after.available());
         (!amounts.is_zero()).then(|| PoolGrowth { cluster: key.cluster.clone(), pool: key.pool.clone(), amounts })
     };
-    books.balances.iter().filter_map(of_pool).collect()
+    ledger.balances.iter().filter_map(of_pool).collect()
 }
 
-/// Where growth that is already in `books` has taken a pool past what it holds.
-pub fn shortfalls(books: &CapacityLedger, growth: &Growth) -> Vec<Shortfall> {
-    let before = |key, more| books.balances.get(key).map(Balance::available).unwrap_or_default() + more;
+/// Returns where growth that is already in `ledger` exceeds a pool's capacity.
+pub fn shortfalls(ledger: &CapacityLedger, growth: &Growth) -> Vec<Shortfall> {
+    let before = |key, more| ledger.balances.get(key).map(Balance::available).unwrap_or_default() + more;
     growth.iter().flat_map(|(key, more)| Shortfall::all(key, more, &before(key, more))).collect()
 }
 
-/// The pools that have room for all that the target puts in the pools that fall short, beside its other growth.
+/// Returns the pools with room for all that the target puts in the pools that fall short, besides its other growth.
 pub fn alternatives(
     pools: &BTreeMap<PoolKey, Balance>,
     target: &Target,
@@ -97,15 +97,15 @@ pub fn alternatives(
     pools.iter().filter(has_room).map(|(key, _)| key.clone()).collect()
 }
 
-/// Where growth takes one person's tenants, which then hold `held`, past their share of a pool.
+/// Returns a reason for each pool in which the growth takes one person's tenants past their share. `held` includes it.
 pub fn past_share(
-    books: &CapacityLedger,
+    ledger: &CapacityLedger,
     growth: &Growth,
     held: &BTreeMap<PoolKey, Resources>,
     percent: u32,
 ) -> Vec<String> {
     let reason = |(key, more): (&PoolKey, &Resources)| {
-        let (offered, held) = (&books.balances.get(key)?.supply.allocatable, held.get(key)?);
+        let (offered, held) = (&ledger.balances.get(key)?.supply.allocatable, held.get(key)?);
         let is_past =
             |resource: &&str| held.get(resource).millis() * 100 > offered.get(resource).millis() * i128::from(percent);
         let past: Resources =
@@ -116,9 +116,9 @@ pub fn past_share(
 }
 
 /// Warnings for the quotas that are lowered under what is in use.
-pub fn under_use(books: &CapacityLedger, target: &Target) -> Vec<String> {
+pub fn under_use(ledger: &CapacityLedger, target: &Target) -> Vec<String> {
     let warning = |grant: &Grant| {
-        let used = &books.charges().get(&ChargeKey::new(&grant.place, &grant.pool))?.usage.all;
+        let used = &ledger.charges().get(&ChargeKey::new(&grant.place, &grant.pool))?.usage.all;
         let over: Resources = used.beyond(&grant.amounts).iter().map(|(name, _)| (name, used.get(name))).collect();
         (!over.is_zero()).then(|| {
             let namespace = &grant.place.namespace;

@@ -1,4 +1,4 @@
-//! What nodes offer and pods take.
+//! Adds up what nodes offer and what pods request.
 
 use std::collections::BTreeMap;
 

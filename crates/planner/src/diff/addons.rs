@@ -6,12 +6,12 @@ use crate::diff::observed::ObservedState;
 use crate::diff::plan::{PlanMode, Planned};
 
 impl ObservedState {
-    /// What an add-on is to become or, if it is to go, what it is.
+    /// Returns an add-on's desired recipe or, if it is being deleted, the one that was last written.
     pub fn recipe(&self, wanted: &Objects, key: &ObjectKey) -> Recipe {
         wanted.get(key).or(self.written(key)).map(Recipe::of).unwrap_or_default()
     }
 
-    /// The changes that `tofu` has to plan, and hasn't.
+    /// Returns the changes that `tofu` still has to plan.
     pub fn unplanned<'a>(&self, planned: &'a Planned) -> impl Iterator<Item = &'a Change> {
         planned.changes.iter().filter(|change| {
             let is_run = change.key.kind == Kind::Addon && !matches!(planned.mode, PlanMode::Release);
@@ -19,7 +19,7 @@ impl ObservedState {
         })
     }
 
-    /// An add-on that the plan would turn into something else.
+    /// Returns an add-on whose type or object the plan would change.
     pub fn retyped<'a>(&self, planned: &'a Planned) -> Option<&'a ObjectKey> {
         let differs = |key: &&ObjectKey| {
             let both = self.written(key).zip(planned.wanted.get(*key)).filter(|_| key.kind.is_addon());

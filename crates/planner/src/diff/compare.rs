@@ -1,5 +1,5 @@
-//! The one comparison of objects. It covers all of an object's content, so that an added field counts, but only those
-//! labels and annotations that Tenantry has set or is about to.
+//! Compares objects. A comparison covers all of an object's content, so that an added field counts, but only those
+//! labels and annotations that Tenantry has set or is about to set.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 const METADATA: [&str; 2] = ["labels", "annotations"];
 
-/// How `before` differs from `after`. `ours` are the bodies whose labels and annotations count.
+/// Returns the fields in which `before` differs from `after`. Only the labels and annotations in `ours` count.
 pub fn diff(kind: Kind, before: &Value, after: &Value, ours: &[&Value]) -> Vec<Field> {
     let (mut before, mut after) = (flatten(kind, before, after, ours), flatten(kind, after, before, ours));
     let paths: BTreeSet<String> = before.keys().chain(after.keys()).cloned().collect();
@@ -19,7 +19,7 @@ pub fn diff(kind: Kind, before: &Value, after: &Value, ours: &[&Value]) -> Vec<F
     paths.into_iter().filter_map(field).collect()
 }
 
-/// How a live object departs from the body that was written.
+/// Returns the fields in which a live object differs from the body that was written.
 pub fn departures(kind: Kind, written: &Value, live: &Value) -> Vec<Field> {
     diff(kind, written, live, &[written])
 }
@@ -42,7 +42,7 @@ pub fn is_fixed(kind: Kind, field: &Field) -> bool {
     fixed.iter().any(|prefix| field.path.starts_with(prefix))
 }
 
-/// The live object with `wanted`'s content. Other people's metadata stays, and so does the resource version.
+/// Returns the live object with `wanted`'s content. It keeps other people's metadata and the resource version.
 pub fn overwritten(kind: Kind, live: &Value, written: Option<&Value>, wanted: &Value) -> Value {
     let mut object = live.clone();
     for field in kind.content() {
@@ -57,7 +57,7 @@ pub fn overwritten(kind: Kind, live: &Value, written: Option<&Value>, wanted: &V
     object
 }
 
-/// The body that was written, with the live object's values for all that Tenantry counts as its own.
+/// Returns the body that was written, with the live object's values for every field that Tenantry manages.
 pub fn as_live(kind: Kind, written: &Value, live: &Value) -> Value {
     if departures(kind, written, live).is_empty() {
         return written.clone();
@@ -87,7 +87,7 @@ pub fn unmarked(object: &Value) -> Value {
     object
 }
 
-/// Leaves out the parts that `other` has letter for letter.
+/// Returns the object's values by path, without the parts that are identical in `other`.
 fn flatten(kind: Kind, object: &Value, other: &Value, ours: &[&Value]) -> BTreeMap<String, Value> {
     let mut flat = BTreeMap::new();
     for map in METADATA {

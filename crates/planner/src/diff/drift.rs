@@ -1,4 +1,4 @@
-//! Drift is what is live against what was written.
+//! Finds drift, which is the difference between the live objects and what Tenantry wrote.
 
 use domain::{
     ClusterNamespace, Drift, DriftType, DriftedField, FIELD_MANAGER, Field, Kind, Metadata, ObjectKey,
@@ -11,10 +11,11 @@ use crate::diff::observed::ObservedState;
 use crate::render::access::subjects;
 
 impl ObservedState {
-    /// `live` must hold all that is in the tenant's namespaces. Objects that are being written are passed over.
+    /// Returns the tenant's drift, except in objects that are being written. `live` must hold all that is in the
+    /// tenant's namespaces.
     pub fn drift(&self, tenant: &TenantName) -> Vec<Drift> {
         let is_busy = |key: &ObjectKey| self.inventory.get(key).is_some_and(|entry| entry.intent.is_some());
-        let is_settled = |key: &ObjectKey| !is_busy(key) && !key.place().is_some_and(|place| is_busy(&place.key()));
+        let is_idle = |key: &ObjectKey| !is_busy(key) && !key.place().is_some_and(|place| is_busy(&place.key()));
         let item = |key: &ObjectKey, form, fields, manager| Drift {
             tenant: tenant.clone(),
             key: key.clone(),
@@ -24,7 +25,7 @@ impl ObservedState {
         };
         let mut drift = Vec::new();
         for (key, written) in
-            self.inventory.keys().filter(|key| is_settled(key)).filter_map(|key| Some((key, self.written(key)?)))
+            self.inventory.keys().filter(|key| is_idle(key)).filter_map(|key| Some((key, self.written(key)?)))
         {
             match self.ours(key).map(|live| (live, drifted_fields(key.kind, written, live))) {
                 None => drift.push(item(key, DriftType::Missing, Vec::new(), None)),
@@ -36,16 +37,17 @@ impl ObservedState {
                 }
             }
         }
-        for (key, live) in self.live.iter().filter(|(key, _)| is_settled(key) && self.ours(key).is_none()) {
+        for (key, live) in self.live.iter().filter(|(key, _)| is_idle(key) && self.ours(key).is_none()) {
             let is_inside = key.place().is_some_and(|place| self.ours(&place.key()).is_some());
-            if self.inventory.contains_key(key) || (is_inside && opens_a_fence(key, live)) {
+            if self.inventory.contains_key(key) || (is_inside && grants_access(key, live)) {
                 drift.push(item(key, DriftType::Unmanaged, Vec::new(), manager_of(live, "")));
             }
         }
         drift
     }
 
-    /// Whether writing the object again would undo this drift: no stranger is in its place, and its namespace stays.
+    /// Whether writing the object again would undo this drift: no foreign object has its name, and its namespace isn't
+    /// terminating.
     pub fn is_repairable(&self, drift: &Drift) -> bool {
         let is_open =
             |key: &ObjectKey| self.live.get(key).is_none_or(|live| self.ours(key).is_some() && !live.is_terminating());
@@ -61,7 +63,7 @@ impl ObservedState {
 }
 
 /// Whether someone else's object lets traffic or people in. Bindings for the namespace's own ServiceAccounts don't.
-fn opens_a_fence(key: &ObjectKey, live: &Value) -> bool {
+fn grants_access(key: &ObjectKey, live: &Value) -> bool {
     let namespace = key.namespace.as_deref().unwrap_or_default();
     let is_own = |subject: &Value| match subject["kind"].as_str() {
         Some("ServiceAccount") => subject["namespace"].as_str().is_none_or(|of| of == namespace),

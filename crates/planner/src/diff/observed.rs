@@ -1,3 +1,5 @@
+//! The inventory and the live objects that a plan is computed from.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use domain::{ClusterNamespace, Entry, Inventory, Kind, Metadata, ObjectKey, Objects, Owner, WriteIntent};
@@ -10,7 +12,8 @@ use crate::diff::compare::departures;
 pub struct ObservedState {
     pub owner: Owner,
     pub inventory: Inventory,
-    /// From the mirror, or from the cluster itself. What isn't here is taken not to exist.
+    /// The live objects, from the watch cache or from the cluster itself. An object that isn't here is taken not to
+    /// exist.
     pub live: Objects,
     pub pods: BTreeMap<ClusterNamespace, Vec<String>>,
 }
@@ -42,7 +45,7 @@ impl ObservedState {
         self.live.range(place.key_of(kind, "")..).take_while(move |(key, _)| key.kind == kind && key.is_in(place))
     }
 
-    /// Finds out which of the interrupted writes landed. `live` must hold the objects that have an intent.
+    /// Finds out which of the interrupted writes succeeded. `live` must hold the objects that have an intent.
     pub fn recover(&mut self) {
         let mut gone = Vec::new();
         self.inventory.retain(|key, entry| {
@@ -81,7 +84,7 @@ impl ObservedState {
         }
     }
 
-    /// Looks ahead to when the operations that are under way have delivered `objects`.
+    /// Assumes that the queued and running operations have delivered `objects`.
     pub fn assume(&mut self, objects: &Objects) {
         for (key, _) in self.inventory.extract_if(.., |key, _| !objects.contains_key(key)) {
             self.live.remove(&key);
@@ -95,8 +98,8 @@ impl ObservedState {
         }
     }
 
-    /// Takes an object to be as it was last written, where the mirror can't have seen that write yet, and an add-on
-    /// to be as it was last found.
+    /// Assumes that an object is as it was last written, for when the watch cache can't have seen that write yet. An
+    /// add-on is assumed to be as its last check found it.
     pub fn assume_written(&mut self, key: &ObjectKey) {
         if let Some(Entry { uid, body: Some(body), drift, .. }) = self.inventory.get(key) {
             let mut live = body.clone();

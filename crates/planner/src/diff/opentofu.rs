@@ -1,4 +1,4 @@
-//! What the `opentofu` engine hands to `tofu`, and whether the plan that comes back is the one that was cleared.
+//! Declares objects for the `opentofu` engine, and checks OpenTofu's plan against the one that was queued.
 
 use std::collections::BTreeMap;
 
@@ -14,9 +14,9 @@ use crate::diff::steps::{Step, Wave, Write};
 pub struct Declared {
     pub stage: Stage,
     pub manifest: Value,
-    /// It is imported, should the state lack it.
+    /// Whether the object exists. If it does, it is imported when the state lacks it.
     pub exists: bool,
-    /// Someone else has written to it, and the plan that was cleared takes that into account.
+    /// Whether someone else has written to the object. The queued plan takes that into account.
     pub contested: bool,
     /// What Tenantry's plan does to it.
     pub action: Option<Action>,
@@ -35,7 +35,8 @@ fn is_contested(live: &Value) -> bool {
 }
 
 impl ObservedState {
-    /// The provider applies on the server's side, which can't remove a field that someone else has set.
+    /// Whether a step removes a field that someone else has set. The provider uses server-side apply, which can't do
+    /// that.
     pub fn removes_others_field(&self, Step { key, write, .. }: &Step) -> bool {
         let (Write::Update(after), Some(live)) = (write, self.live.get(key)) else { return false };
         is_contested(live) && departures(key.kind, live, after).iter().any(|field| field.after.is_null())
@@ -49,8 +50,8 @@ impl ObservedState {
         }
     }
 
-    /// All the tenant's objects in a cluster. Those that no step writes are declared as they are live, so that their
-    /// drift stays. `live` must hold them all.
+    /// Declares all the tenant's objects in a cluster. Those that no step writes are declared as they are live, so that
+    /// their drift stays. `live` must hold them all.
     pub fn declare(&self, cluster: &ClusterName, steps: &[Step]) -> BTreeMap<ObjectKey, Declared> {
         let untouched = written(&self.inventory).filter(|(key, _)| !key.kind.is_addon());
         let untouched =

@@ -1,4 +1,4 @@
-//! A plan is the target against the inventory. The live objects say how each change has to be made.
+//! Plans the changes from the inventory to the target. The live objects determine how each change is made.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -16,13 +16,13 @@ use crate::diff::observed::ObservedState;
 use crate::diff::revocation::Revocation;
 use crate::render::access::{is_vacant, narrowed, subjects};
 
-/// What an operation sets out to do.
+/// What kind of plan an operation needs.
 #[derive(Clone, Copy, Debug)]
 pub enum PlanMode<'a> {
     Deliver(&'a Target),
     /// Only unbind those whom the revocation names, where the target doesn't bind them in another way.
     Revoke(&'a Revocation, &'a Target),
-    /// Make the objects as they were written: these, or all.
+    /// Restore these objects, or all of them, to what was last written.
     Repair(Option<&'a BTreeSet<ObjectKey>>),
     Delete,
     Release,
@@ -79,7 +79,7 @@ impl ObservedState {
         }
     }
 
-    /// The objects that `mode` is about: those that [`ObservedState::plan`] needs to find in `live`, with their namespaces.
+    /// Returns the objects that `mode` affects. [`ObservedState::plan`] needs them and their namespaces in `live`.
     pub fn concerned(&self, mode: PlanMode, wanted: &Objects) -> BTreeSet<ObjectKey> {
         let is_concerned = |key: &&ObjectKey| match mode {
             PlanMode::Repair(only) => only.is_none_or(|only| only.contains(key)),
@@ -122,7 +122,7 @@ impl ObservedState {
                 (_, None) => changes.push(self.delete(key, &wanted)),
                 (_, Some(body)) => match self.write(mode, key, body) {
                     Ok(change) => changes.extend(change),
-                    // A repair mends what it can; the stranger stays, and stays reported.
+                    // A repair restores what it can. The foreign object stays, and is still reported as drift.
                     Err(_) if matches!(mode, PlanMode::Repair(_)) => {}
                     Err(obstacle) => obstacles.push(obstacle),
                 },
@@ -138,7 +138,7 @@ impl ObservedState {
         live.label(labels::INSTALLATION).is_none_or(|id| id == installation) && target.adoptable().iter().any(asked)
     }
 
-    /// A change that takes something off an object, whatever else was done to it by hand.
+    /// Returns a change that only removes subjects or labels from an object, and leaves its drift alone.
     fn trim(&self, key: &ObjectKey, wanted: Option<&Value>) -> Option<Change> {
         let written = self.written(key)?;
         let others_stay = self
@@ -210,7 +210,7 @@ impl ObservedState {
     }
 }
 
-/// Covers the tenant, the target and each change with the UIDs in it. It leaves out pods, sizes and warnings.
+/// Returns a digest of the tenant, the target, and each change with its UIDs. It leaves out pods, sizes and warnings.
 pub fn digest(tenant: Uuid, kind: OperationKind, target: Option<&Target>, changes: &[Change]) -> String {
     let essence = |change: &Change| {
         let claims: Vec<_> = change.volume_claims.iter().map(|claim| &claim.uid).collect();

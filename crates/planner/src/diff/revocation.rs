@@ -16,7 +16,7 @@ use crate::render::access::{identities, subjects};
 #[serde(rename_all = "camelCase")]
 pub struct Revocation {
     everywhere: BTreeSet<Identity>,
-    /// From the tenant's own list, or from that of the namespace with this name.
+    /// The members removed from the tenant's own list, or from that of the namespace with this name.
     from_list: BTreeSet<(Option<NamespaceName>, Identity)>,
 }
 
@@ -25,7 +25,7 @@ impl Revocation {
         Self { everywhere: [who].into(), ..Self::default() }
     }
 
-    /// The revocation that makes `after` of `before`, if dropping members is all that changed.
+    /// Returns the revocation that turns `before` into `after`, if dropping members is all that changed.
     pub fn between(before: &TenantSpec, after: &TenantSpec) -> Option<Self> {
         let (had, has) = (memberships(before), memberships(after));
         if !has.is_subset(&had) || has == had || without_members(before) != without_members(after) {

@@ -8,7 +8,7 @@ use crate::diff::observed::ObservedState;
 use crate::diff::plan::{PlanMode, Planned};
 use crate::render::access::{narrowed, subjects};
 
-/// Writes that can go in parallel. A wave starts when the one before it has landed.
+/// Writes that can run in parallel. A wave starts when the one before it has finished.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wave {
     Revoke,
@@ -117,8 +117,8 @@ impl ObservedState {
         planned.changes.iter().filter(|change| !change.key.kind.is_addon()).filter_map(step).collect()
     }
 
-    /// Notes what a step is about to do, so that it can be recognised after a crash.
-    pub fn intend(&mut self, step: &Step) {
+    /// Records what a step is about to do, so that the write can be recognised after a crash.
+    pub fn record_intent(&mut self, step: &Step) {
         let adopted = self.live.get(&step.key).filter(|_| self.ours(&step.key).is_none()).and_then(Metadata::uid);
         let intent = match (&step.write, step.record.clone(), adopted) {
             (Write::Create(_) | Write::Replace(..), Some(body), _) => WriteIntent::Create(body),
@@ -130,14 +130,14 @@ impl ObservedState {
         self.inventory.entry(step.key.clone()).or_default().intent = Some(intent);
     }
 
-    /// Notes that the cluster refused a step.
-    pub fn retract(&mut self, key: &ObjectKey) {
+    /// Removes the intent of a step that the cluster refused.
+    pub fn clear_intent(&mut self, key: &ObjectKey) {
         self.inventory.entry(key.clone()).and_modify(|entry| entry.intent = None);
         self.inventory.retain(|other, entry| other != key || entry.body.is_some());
     }
 
-    /// Notes that a step was made, with the object that the API server answered with.
-    pub fn land(&mut self, Step { key, write, record }: Step, stored: Option<Value>) {
+    /// Records that a step succeeded, with the object that the API server returned.
+    pub fn record_write(&mut self, Step { key, write, record }: Step, stored: Option<Value>) {
         match (record, stored) {
             // A namespace takes time to go. Its intent stays until `recover` finds it gone.
             (None, _) if key.kind == Kind::Namespace && matches!(write, Write::Delete(_)) => {}
@@ -192,13 +192,14 @@ impl ObservedState {
                 }
             }
         };
-        // One that stays for the sake of others' subjects stays Tenantry's, with none of its own.
+        // A binding that is kept for other people's subjects stays in the inventory, with no subjects of Tenantry's.
         let record = (wanted.is_some() || matches!(write, Write::Update(_))).then(|| narrowed(written, is_wanted));
         let is_idle = matches!(write, Write::Nothing) && record.as_ref() == Some(written);
         (!is_idle).then_some((write, record))
     }
 
-    /// Admission refuses to delete a namespace with this label. One has it here if its tenant was never delivered whole.
+    /// Removes the protection label, because admission refuses to delete a namespace that has it. A namespace still has
+    /// it here if its tenant was never fully delivered.
     fn unprotect(&self, key: &ObjectKey) -> Option<(Write, Option<Value>)> {
         let without = |object: &Value| {
             let mut object = object.clone();
@@ -209,7 +210,7 @@ impl ObservedState {
         Some((Write::Update(without(live)), Some(without(self.written(key)?))))
     }
 
-    /// What is inside a namespace goes with it, never before it.
+    /// The objects in a deleted namespace are removed with it, never before it.
     fn remove(&self, planned: &Planned, key: &ObjectKey, wave: Wave) -> Option<(Write, Option<Value>)> {
         self.inventory.get(key)?;
         let namespace = key.place().map(|place| place.key()).filter(|namespace| namespace != key);

@@ -1,4 +1,4 @@
-//! What the reader of a plan should know, beyond its changes.
+//! Builds the warnings of a plan.
 
 use domain::{
     Action, Change, DriftType, Field, Identity, Kind, Metadata, QUOTA_NAME, TenantName, labels, pointer, written,

@@ -7,8 +7,8 @@ const API_VERSION: &str = "argoproj.io/v1alpha1";
 /// How Argo CD names the cluster that it runs in.
 const OWN_CLUSTER: &str = "https://kubernetes.default.svc";
 
-/// What `admin` can write with no admission policy judging the object itself. The pods and claims of these come from
-/// Kubernetes' controllers, which are judged whoever made their owner.
+/// The kinds that `admin` can write and that no admission policy checks. Their pods and claims come from Kubernetes'
+/// controllers, and are checked whoever created their owner.
 const UNFENCED: [(&str, &[&str]); 6] = [
     ("", &["ConfigMap", "ReplicationController", "Secret"]),
     ("apps", &["Deployment", "ReplicaSet", "StatefulSet"]),
@@ -18,7 +18,8 @@ const UNFENCED: [(&str, &[&str]); 6] = [
     ("policy", &["PodDisruptionBudget"]),
 ];
 
-/// What `admin` can write only within fences that a cluster administrator passes, as Argo CD's controller usually is.
+/// The kinds that `admin` can write only within the admission policies. A cluster administrator is exempt from those,
+/// and Argo CD's controller usually is one.
 const FENCED: [(&str, &[&str]); 3] = [
     ("", &["PersistentVolumeClaim", "Pod", "Service", "ServiceAccount"]),
     ("networking.k8s.io", &["Ingress"]),
@@ -32,8 +33,8 @@ pub struct ArgoCd<'a> {
     pub namespace: &'a str,
     /// The cluster's address, unless Argo CD runs there.
     pub server: Option<&'a str>,
-    /// Those that the tenant may deploy from. Argo CD reads them with its own credentials, so `*` would open other
-    /// teams' too.
+    /// The repositories that the tenant may deploy from. Argo CD reads them with its own credentials, so `*` would open
+    /// other teams' too.
     pub repositories: &'a [String],
     /// Whether it syncs as a project's service account (`application.sync.impersonation.enabled`).
     pub impersonates: bool,

@@ -14,7 +14,7 @@ use crate::render::access::identities;
 use crate::render::network::REQUESTED;
 use crate::resolve::sizing::{CLAIMS, CLASS_STORAGE, LOAD_BALANCERS, NODE_PORTS, STORAGE};
 
-/// The spec that comes closest to what is live. [`inexpressible`] then says whether that is close enough.
+/// Returns the spec that comes closest to the live state. [`inexpressible`] then says whether that is close enough.
 pub fn written_back(target: &Target, observed: &ObservedState, drift: &[Drift]) -> Value {
     let mut spec = json!(with_members(target, observed, drift));
     for item in drift.iter().filter(|item| item.form == DriftType::Changed) {
@@ -59,7 +59,8 @@ pub fn written_back(target: &Target, observed: &ObservedState, drift: &[Drift]) 
     spec
 }
 
-/// The drift that would remain under `target`, and why. Unmanaged objects count only if there is nothing else.
+/// Returns the drift that would remain under `target`, and why. Unmanaged objects count only if there is no other
+/// drift.
 pub fn inexpressible(target: &Target, observed: &ObservedState, drift: &[Drift]) -> Faults {
     let mut faults = Vec::new();
     let only_unmanaged = drift.iter().all(|item| item.form == DriftType::Unmanaged);

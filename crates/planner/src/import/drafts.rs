@@ -14,7 +14,7 @@ use crate::resolve::sizing::{CLAIMS, LOAD_BALANCERS, NODE_PORTS, STORAGE};
 /// A namespace that no tenant has.
 pub struct Candidate {
     pub namespace: Value,
-    /// What the mirror has of its insides.
+    /// The objects in the namespace, from the watch cache.
     pub objects: Vec<(Kind, Value)>,
     pub usage: BTreeMap<PoolName, Resources>,
 }
@@ -24,9 +24,9 @@ pub struct Drafting<'a> {
     /// The label whose value names the tenant. A namespace without it becomes a tenant of its own, unless it
     /// still has a tenant's labels.
     pub group_by: Option<&'a str>,
-    /// For a tenant none of whose namespaces has a `cost-center` label.
+    /// The cost centre for a tenant none of whose namespaces has a `cost-center` label.
     pub cost_center: &'a str,
-    /// For a namespace with no pods.
+    /// The pool for a namespace with no pods.
     pub pool: &'a PoolName,
     pub prefixes: &'a config::Prefixes,
     pub profiles: &'a BTreeMap<ProfileName, config::StorageProfile>,
@@ -126,7 +126,7 @@ fn of_kind(candidate: &Candidate, kind: Kind) -> impl Iterator<Item = &Value> {
     candidate.objects.iter().filter(move |(other, _)| *other == kind).map(|(_, object)| object)
 }
 
-/// The quota that it has, or else 1.3 times what it uses.
+/// Returns the namespace's existing quota, or else 1.3 times what it uses.
 fn quota(candidate: &Candidate) -> Value {
     let used: Resources = candidate.usage.values().sum();
     let least = [(CPU, Quantity::from_millis(100)), (MEMORY, Quantity::whole(128 << 20)), (PODS, Quantity::whole(1))];
@@ -169,7 +169,8 @@ fn ingress(candidate: &Candidate) -> Option<Ingress> {
         .then(|| Ingress { classes: Vec::from_iter(classes), hosts: Vec::from_iter(hosts) })
 }
 
-/// Those bound to a standard role there, each with the widest that they have. Nobody gains a namespace by this.
+/// Returns the subjects that are bound to a standard role in the namespace, each with their widest role. Nobody gains
+/// access to a namespace by this.
 fn members(candidate: &Candidate, prefixes: &config::Prefixes) -> Vec<Member> {
     let mut roles = BTreeMap::new();
     for (role, standard) in MemberRole::ALL.into_iter().zip(["admin", "edit", "view"]) {

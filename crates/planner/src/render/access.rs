@@ -53,8 +53,8 @@ impl Renderer<'_> {
     }
 }
 
-/// The target for `spec`, which differs from `target`'s own only in its members and its ticket. Nothing is looked up, so
-/// this can't fail, and only the bindings change.
+/// Returns the target for `spec`, which must differ from `target`'s own only in its members and its ticket. Nothing is
+/// looked up, so this can't fail, and only the bindings change.
 pub fn with_members(target: &Target, owner: Owner, spec: TenantSpec) -> Target {
     let renderer = Renderer { owner, spec: &spec, inputs: &target.inputs };
     let mut objects = target.objects.clone();

@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 
 use super::Renderer;
 use crate::export::{ArgoCd, app_project};
-use crate::resolve::namespace::Settled;
+use crate::resolve::namespace::ResolvedNamespace;
 
 impl Renderer<'_> {
-    pub fn addons(&self, namespaces: &[Settled]) -> Objects {
-        let asked = namespaces.iter().flat_map(|Settled { place, addons, .. }| {
+    pub fn addons(&self, namespaces: &[ResolvedNamespace]) -> Objects {
+        let asked = namespaces.iter().flat_map(|ResolvedNamespace { place, addons, .. }| {
             addons.iter().map(|(name, recipe)| self.addon(place.key_of(Kind::Addon, &**name), recipe.clone()))
         });
         let mut clusters = BTreeMap::<_, Vec<_>>::new();
-        for Settled { place, .. } in namespaces {
+        for ResolvedNamespace { place, .. } in namespaces {
             clusters.entry(&place.cluster).or_default().push(place.namespace.clone());
         }
         asked.chain(clusters.into_iter().filter_map(|(cluster, inside)| self.project(cluster, &inside))).collect()

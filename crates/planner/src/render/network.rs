@@ -12,7 +12,7 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde_json::Value;
 
 use super::renderer::{Renderer, non_empty, string_map};
-use crate::resolve::namespace::Settled;
+use crate::resolve::namespace::ResolvedNamespace;
 
 const DENY_ALL: &str = "tenantry-deny-all";
 /// The policy that allows the namespace's own traffic, DNS, and the rules that the cluster's configuration names.
@@ -21,7 +21,7 @@ const PLATFORM: &str = "tenantry-platform";
 pub const REQUESTED: &str = "tenantry-requested";
 
 impl Renderer<'_> {
-    pub(super) fn network_policies(&self, namespace: &Settled) -> Vec<(ObjectKey, Value)> {
+    pub(super) fn network_policies(&self, namespace: &ResolvedNamespace) -> Vec<(ObjectKey, Value)> {
         let cluster = self.cluster(namespace);
         let network = namespace.spec.network.clone().unwrap_or_default();
         let policy = |name, ingress, egress| {

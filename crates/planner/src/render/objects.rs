@@ -11,11 +11,11 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use serde_json::Value;
 
 use super::renderer::{Renderer, non_empty, string_map};
-use crate::resolve::namespace::Settled;
+use crate::resolve::namespace::ResolvedNamespace;
 
 impl Renderer<'_> {
-    /// The objects to deliver, and those withheld from the namespaces that are only observed.
-    pub fn render(&self, namespaces: &[Settled]) -> (Objects, Objects) {
+    /// Returns the objects to deliver, and those withheld from the namespaces that are only observed.
+    pub fn render(&self, namespaces: &[ResolvedNamespace]) -> (Objects, Objects) {
         let (mut objects, mut withheld) = (Objects::new(), Objects::new());
         for namespace in namespaces {
             objects.extend(self.storage_classes(&namespace.place.cluster));
@@ -28,7 +28,7 @@ impl Renderer<'_> {
         (objects, withheld)
     }
 
-    fn namespace(&self, namespace: &Settled, fences: Fences) -> (ObjectKey, Value) {
+    fn namespace(&self, namespace: &ResolvedNamespace, fences: Fences) -> (ObjectKey, Value) {
         self.object(namespace.place.key(), |mut metadata| {
             let all = metadata.labels.get_or_insert_default();
             all.extend(string_map(self.spec.labels.iter().flatten()));
@@ -51,7 +51,7 @@ impl Renderer<'_> {
     }
 
     /// Returns the cluster's annotations, and those that tell the admission policies what the namespace may use.
-    fn annotations(&self, namespace: &Settled) -> BTreeMap<String, String> {
+    fn annotations(&self, namespace: &ResolvedNamespace) -> BTreeMap<String, String> {
         fn list(items: impl Iterator<Item: ToString>) -> String {
             items.map(|item| item.to_string()).collect::<Vec<_>>().join(",")
         }
@@ -90,7 +90,7 @@ impl Renderer<'_> {
         })
     }
 
-    fn quota(&self, namespace: &Settled) -> (ObjectKey, Value) {
+    fn quota(&self, namespace: &ResolvedNamespace) -> (ObjectKey, Value) {
         let extended = self.cluster(namespace).extended.iter();
         let mut hard: BTreeMap<_, _> =
             extended.map(|name| (format!("requests.{name}"), Quantity("0".into()))).collect();
@@ -100,7 +100,7 @@ impl Renderer<'_> {
         self.object(key, |metadata| ResourceQuota { metadata, spec, status: None })
     }
 
-    fn limits(&self, Settled { sizing, place, .. }: &Settled) -> (ObjectKey, Value) {
+    fn limits(&self, ResolvedNamespace { sizing, place, .. }: &ResolvedNamespace) -> (ObjectKey, Value) {
         let container = LimitRangeItem {
             type_: "Container".into(),
             max: Some(quantities(&sizing.max)),

@@ -7,7 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::resolve::namespace::Settled;
+use crate::resolve::namespace::ResolvedNamespace;
 
 pub(crate) struct Renderer<'a> {
     pub owner: Owner,
@@ -36,7 +36,7 @@ impl Renderer<'_> {
         (key, json!(build(metadata)))
     }
 
-    pub(super) fn cluster(&self, namespace: &Settled) -> &ClusterInputs {
+    pub(super) fn cluster(&self, namespace: &ResolvedNamespace) -> &ClusterInputs {
         &self.inputs.clusters[&namespace.place.cluster]
     }
 }

@@ -6,7 +6,7 @@ use domain::config::{AddonType, Module};
 use domain::{AddonSpec, Placeholders, Recipe};
 use serde_json::{Value, json};
 
-use crate::resolve::namespace::Settled;
+use crate::resolve::namespace::ResolvedNamespace;
 
 pub(crate) fn recipe(addon: &AddonSpec, entry: &AddonType, placeholders: &Placeholders) -> Recipe {
     let filled = |module: &Module| {
@@ -22,8 +22,8 @@ pub(crate) fn recipe(addon: &AddonSpec, entry: &AddonType, placeholders: &Placeh
     }
 }
 
-/// The name of an object that more than one add-on renders.
-pub(crate) fn shared_object(namespaces: &[Settled]) -> Option<&Value> {
+/// Returns the name of an object that more than one add-on renders.
+pub(crate) fn shared_object(namespaces: &[ResolvedNamespace]) -> Option<&Value> {
     let mut seen = BTreeSet::new();
     let recipes = namespaces.iter().flat_map(|it| it.addons.iter().map(|(_, recipe)| (&it.place.cluster, recipe)));
     let mut objects = recipes.filter_map(|(cluster, recipe)| Some((cluster, recipe.identity().1?)));

@@ -31,7 +31,7 @@ pub fn peers(spec: &TenantSpec, config: &Config) -> (BTreeSet<TenantName>, BTree
     )
 }
 
-/// Each lookup notes its answer in `inputs`, or gives the reason why there is none.
+/// Each lookup records its result in `inputs`, or returns the reason why there is none.
 pub(crate) struct Lookup<'a> {
     pub platform: &'a Platform<'a>,
     pub previous: &'a Inputs,

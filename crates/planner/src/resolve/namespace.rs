@@ -5,7 +5,7 @@ use domain::{AddonName, ClusterNamespace, Fences, NamespaceSpec, PoolName, Recip
 use crate::resolve::sizing::Sizing;
 
 /// A namespace with every default filled in.
-pub(crate) struct Settled {
+pub(crate) struct ResolvedNamespace {
     pub spec: NamespaceSpec,
     pub place: ClusterNamespace,
     pub pool: PoolName,

@@ -1,4 +1,4 @@
-//! From a spec as it was written to a target, or to all that is wrong with it.
+//! Resolves a spec into a target, or into all of its validation errors.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,14 +13,14 @@ use serde_json::json;
 use crate::render::Renderer;
 use crate::resolve::addons;
 use crate::resolve::inputs::{Lookup, Platform};
-use crate::resolve::namespace::Settled;
+use crate::resolve::namespace::ResolvedNamespace;
 use crate::resolve::sizing::{self};
 
-/// What a tenant brings along from before this request.
+/// The tenant's state before this request.
 #[derive(Default)]
 pub struct Past<'a> {
     pub target: Option<&'a Target>,
-    /// Looks everything up anew, in place of reusing `target`'s inputs.
+    /// Whether to look everything up again, in place of reusing `target`'s inputs.
     pub refresh: bool,
     /// The namespaces that it has in the clusters.
     pub owned: BTreeSet<ClusterNamespace>,
@@ -30,7 +30,8 @@ pub fn resolve(draft: Draft<TenantSpec>, owner: Owner, past: &Past, platform: &P
     let Draft { value: spec, faults } = draft;
     let previous = match past.target {
         Some(target) if !past.refresh => &target.inputs,
-        // Even a rollout doesn't move a tenant to another cluster, or point its rules at a stranger who took a name.
+        // Even a rollout doesn't move a tenant to another cluster, or point its rules at a new tenant that reuses a
+        // name.
         other => &Inputs {
             default_cluster: other.and_then(|target| target.inputs.default_cluster.clone()),
             tenants: other.map(|target| target.inputs.tenants.clone()).unwrap_or_default(),
@@ -44,7 +45,11 @@ pub fn resolve(draft: Draft<TenantSpec>, owner: Owner, past: &Past, platform: &P
 
     let renderer = Renderer { owner, spec: &spec, inputs: &inputs };
     let ((objects, withheld), addons) = (renderer.render(&namespaces), renderer.addons(&namespaces));
-    let grant = |settled: Settled| Grant { amounts: settled.sizing.grant(), place: settled.place, pool: settled.pool };
+    let grant = |resolved: ResolvedNamespace| Grant {
+        amounts: resolved.sizing.grant(),
+        place: resolved.place,
+        pool: resolved.pool,
+    };
     Ok(Target { grants: namespaces.into_iter().map(grant).collect(), spec, inputs, objects, withheld, addons })
 }
 
@@ -61,7 +66,7 @@ impl Resolver<'_> {
         self.lookup.platform.config
     }
 
-    fn tenant(&mut self) -> Vec<Settled> {
+    fn tenant(&mut self) -> Vec<ResolvedNamespace> {
         let spec = self.spec;
         self.labels();
         self.members(&spec.members, "/members");
@@ -86,11 +91,12 @@ impl Resolver<'_> {
             self.faults.add("/namespaces", "needs at least one namespace; to have none, delete the tenant");
         }
         let indexes = 0..spec.namespaces.len();
-        let settled: Vec<_> = indexes.filter_map(|index| self.namespace(index, blueprint.as_ref(), &classes)).collect();
-        if let Some(name) = addons::shared_object(&settled).filter(|_| self.faults.is_empty()) {
+        let resolved: Vec<_> =
+            indexes.filter_map(|index| self.namespace(index, blueprint.as_ref(), &classes)).collect();
+        if let Some(name) = addons::shared_object(&resolved).filter(|_| self.faults.is_empty()) {
             self.faults.add("/namespaces", format!("two add-ons would both make the object {name}; rename one"));
         }
-        settled
+        resolved
     }
 
     fn labels(&mut self) {
@@ -125,7 +131,7 @@ impl Resolver<'_> {
         index: usize,
         blueprint: Option<&Blueprint>,
         classes: &BTreeMap<ProfileName, String>,
-    ) -> Option<Settled> {
+    ) -> Option<ResolvedNamespace> {
         let (written, at) = (&self.spec.namespaces[index], format!("/namespaces/{index}"));
         self.members(&written.members, &format!("{at}/members"));
         for (field, is_empty) in
@@ -161,7 +167,14 @@ impl Resolver<'_> {
         let sizing = sizing::size(written, &spec, &largest.unwrap_or_default(), classes, &at, &mut self.faults);
         let place = place?;
         let addons = self.addons(&spec, &place, &at);
-        Some(Settled { pool: spec.pool.clone()?, fences: self.fences(&spec, &place), sizing, spec, place, addons })
+        Some(ResolvedNamespace {
+            pool: spec.pool.clone()?,
+            fences: self.fences(&spec, &place),
+            sizing,
+            spec,
+            place,
+            addons,
+        })
     }
 
     fn addons(&mut self, spec: &NamespaceSpec, place: &ClusterNamespace, at: &str) -> Vec<(AddonName, Recipe)> {

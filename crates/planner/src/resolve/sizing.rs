@@ -15,7 +15,7 @@ pub const CLASS_STORAGE: &str = ".storageclass.storage.k8s.io/requests.storage";
 
 #[derive(Default)]
 pub(crate) struct Sizing {
-    /// By the keys of a ResourceQuota.
+    /// The quota, by the keys of a ResourceQuota's `spec.hard`.
     pub hard: Resources,
     pub max: Resources,
     pub default: Resources,

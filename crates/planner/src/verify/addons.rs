@@ -3,7 +3,8 @@
 use domain::{AddonDrift, items};
 use serde_json::Value;
 
-/// The fields of `written` that the live object lacks or has otherwise. Controllers add to an object, so more is no drift.
+/// Returns the fields of `written` that are missing or different in the live object. Controllers add fields to an
+/// object, so extra ones aren't drift.
 pub fn departures(written: &Value, live: &Value) -> AddonDrift {
     fn descend(path: &str, written: &Value, live: &Value, found: &mut AddonDrift) {
         let within = |step: &dyn std::fmt::Display| format!("{path}.{step}");
@@ -21,7 +22,7 @@ pub fn departures(written: &Value, live: &Value) -> AddonDrift {
     found
 }
 
-/// What keeps an object from being `Ready` and `Synced` in its present generation. It needn't have `Synced`.
+/// Returns why an object isn't `Ready` and `Synced` in its current generation. The `Synced` condition is optional.
 pub fn unreadiness(object: &Value) -> Option<String> {
     let fault = |name: &str| {
         let Some(condition) = items(&object["status"]["conditions"]).iter().find(|it| it["type"] == name) else {

@@ -1,4 +1,4 @@
-//! Judges what was read back from the cluster.
+//! Checks the objects that were read back from the cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,8 @@ use crate::diff::compare::departures;
 use crate::diff::observed::ObservedState;
 use crate::render::access::identities;
 
-/// Kubernetes makes it a moment after the namespace, and refuses every pod until then.
+/// Returns the key of a namespace's `default` ServiceAccount. Kubernetes creates it a moment after the namespace, and
+/// refuses every pod until then.
 pub fn default_account(namespace: &ObjectKey) -> Option<ObjectKey> {
     Some(namespace.place().filter(|_| namespace.kind == Kind::Namespace)?.key_of(Kind::ServiceAccount, "default"))
 }
@@ -17,7 +18,7 @@ pub fn default_account(namespace: &ObjectKey) -> Option<ObjectKey> {
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
     Passed,
-    /// The cluster has yet to do its part.
+    /// A controller in the cluster still has to act.
     Pending(String),
     Failed(String),
 }
@@ -52,7 +53,7 @@ pub fn verdict(observed: &ObservedState, key: &ObjectKey) -> Verdict {
     }
 }
 
-/// A quota refuses by its status, which the controller copies from the spec.
+/// A quota is enforced from its status, which the controller copies from the spec.
 fn is_enforced(quota: &Value) -> bool {
     let amounts = |list: &Value| serde_json::from_value::<Resources>(list.clone()).ok();
     let keys = |list: &Value| list.as_object().map(|all| all.keys().cloned().collect::<Vec<_>>());
@@ -62,7 +63,7 @@ fn is_enforced(quota: &Value) -> bool {
         && keys(hard) == keys(&status["used"])
 }
 
-/// One check for each kind among `keys`.
+/// Returns one check for each kind among `keys`.
 pub fn checks(observed: &ObservedState, keys: &BTreeSet<ObjectKey>) -> Vec<Check> {
     let check = |kind: Kind| {
         let (name, state) = match kind {
@@ -82,7 +83,7 @@ pub fn checks(observed: &ObservedState, keys: &BTreeSet<ObjectKey>) -> Vec<Check
     Kind::ALL.into_iter().filter_map(check).collect()
 }
 
-/// For each namespace, the people and groups that `before` binds there and `after` doesn't.
+/// Returns, for each namespace, the people and groups that `before` binds there and `after` doesn't.
 pub fn leavers<'a>(
     before: impl Iterator<Item = (&'a ObjectKey, &'a Value)>,
     after: &Objects,
@@ -128,8 +129,8 @@ fn check(name: &str, verdicts: Vec<Verdict>, summary: String) -> Check {
     }
 }
 
-/// What keeps a namespace from going away.
-pub fn holding(namespace: &Value) -> String {
+/// Describes what keeps a terminating namespace from being removed.
+pub fn termination_blockers(namespace: &Value) -> String {
     let conditions = items(&namespace["status"]["conditions"]).iter().filter(|condition| condition["status"] == "True");
     let mut causes: Vec<_> =
         conditions.filter_map(|condition| condition["message"].as_str().map(String::from)).collect();

@@ -1,4 +1,4 @@
-//! What the fences would refuse in a namespace where they are only observed.
+//! Finds what enforcing the fences would refuse in a namespace where they are only observed.
 
 use domain::{
     CPU, ClusterNamespace, Finding, Host, Kind, LIMITS_NAME, MEMORY, Metadata, QUOTA_NAME, Quantity, Resources, Target,

@@ -1,4 +1,4 @@
-//! The trials that show a delivered namespace to work. None of them stores anything.
+//! Builds the dry-run probes which show that a delivered namespace works. None of them stores anything.
 
 use domain::config::Pinning;
 use domain::{MemberRole, Metadata, labels};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::render::access::subjects;
 
-/// As plain as a pod can be under the strictest Pod Security level. With `pinned`, it selects the namespace's pool.
+/// Returns a minimal pod that the strictest Pod Security level admits. With `pinned`, it selects the namespace's pool.
 pub fn pod(namespace: &Value, pool_label: &str, pinned: bool) -> Value {
     let context = json!({
         "allowPrivilegeEscalation": false,
@@ -30,9 +30,10 @@ fn pin(namespace: &Value, pool_label: &str) -> Value {
     json!({"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}}})
 }
 
-/// Judges the API server's answer to the pod. `pinning` is absent where the cluster needs none. Unless the operation
-/// wrote all the namespace's fences, a refusal may come from drift that it was to leave alone, and isn't held against it.
-pub fn judge_pod(
+/// Checks the API server's response to the probe pod. `pinning` is absent where the cluster needs none. Unless the
+/// operation wrote all the namespace's fences, a refusal may come from drift that it was to leave alone, and doesn't
+/// fail the check.
+pub fn check_pod(
     namespace: &Value,
     pool_label: &str,
     pinning: Option<Pinning>,
@@ -56,7 +57,7 @@ pub fn judge_pod(
         Ok(_) => {
             Err(format!("a plain pod in {} isn't pinned to its pool; run `tenantry cluster check`", namespace.name()))
         }
-        // The quota is asked last, so all else has let the pod pass.
+        // The quota is checked last, so every other admission check has let the pod pass.
         Err(refusal) if refusal.contains("exceeded quota") => Ok("admitted but for a full quota"),
         Err(refusal) if is_platforms(&refusal) => {
             Ok("not tried, because the platform's own admission refuses the trial pod")
@@ -68,7 +69,8 @@ pub fn judge_pod(
     }
 }
 
-/// An access review of a binding's first subject, for a right that the next narrower role lacks.
+/// Returns the spec of a SubjectAccessReview for a binding's first subject, for a right that the next narrower role
+/// lacks.
 pub fn access_review(binding: &Value) -> Option<Value> {
     let role = MemberRole::ALL.into_iter().find(|role| binding["roleRef"]["name"] == role.object_name())?;
     let (verb, resource) = match role {

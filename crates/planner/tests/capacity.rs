@@ -1,7 +1,7 @@
 //! Seeded properties of the capacity ledger, against a model in plain integers.
 #![allow(clippy::unwrap_used)]
 
-use domain::*;
+use domain::{CPU, CapacityLedger, ChargeKey, Hold, Quantity, Resources, Usage};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;

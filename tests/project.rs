@@ -1,6 +1,9 @@
 //! What must hold of the project itself.
 #![allow(clippy::unwrap_used)]
 
+#[path = "project/circles.rs"]
+mod circles;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
@@ -72,13 +75,14 @@ fn imports_point_down() {
         ("telemetry", ""),
         ("sandbox", ""),
         ("planner", "domain"),
-        ("store", "domain"),
+        ("lifecycle", "domain planner"),
+        ("store", "domain lifecycle planner"),
         ("cluster", "domain"),
         ("integrations", "domain telemetry"),
         ("opentofu", "domain"),
-        ("intake", "domain integrations planner store telemetry"),
-        ("api", "domain intake integrations store telemetry"),
-        ("worker", "cluster domain intake integrations opentofu planner store telemetry"),
+        ("app", "domain integrations lifecycle planner store telemetry"),
+        ("api", "app domain telemetry"),
+        ("worker", "app cluster domain integrations lifecycle opentofu planner store telemetry"),
     ]);
     let does_io = ["tokio", "sqlx", "kube", "reqwest", "actix-web"];
     let metadata = Command::new(env!("CARGO"))
@@ -94,7 +98,7 @@ fn imports_point_down() {
         for import in domain::items(&package["dependencies"]).iter().map(|import| import["name"].as_str().unwrap()) {
             let is_allowed = match import.strip_prefix("tenantry-") {
                 Some(ours) => may_import[name].split(' ').any(|allowed| allowed == ours),
-                None if ["domain", "planner"].contains(&name) => !does_io.contains(&import),
+                None if ["domain", "planner", "lifecycle"].contains(&name) => !does_io.contains(&import),
                 None => import != "kube" || ["cluster", "sandbox"].contains(&name),
             };
             assert!(is_allowed, "{name} imports {import}");

@@ -5,8 +5,8 @@ use std::future::{Ready, ready};
 use actix_web::dev::Payload;
 use actix_web::http::header;
 use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, web};
+use app::{App, ChangeRequest, SubmitOptions};
 use domain::{Caller, ClusterName, Code, Operation, State, TenantName};
-use intake::{ChangeRequest, Intake, SubmitOptions};
 use serde::Deserialize;
 use utoipa::{IntoParams, IntoResponses};
 
@@ -75,7 +75,7 @@ impl actix_web::Responder for Submitted {
 /// Who asks for a change, and on what terms. A handler takes out of `query` what only its endpoint knows.
 pub struct Change {
     pub caller: Caller,
-    pub intake: web::Data<Intake>,
+    pub app: web::Data<App>,
     pub query: ChangeQuery,
     waiting: web::Data<Waiting>,
     headers: ChangeHeaders,
@@ -96,7 +96,7 @@ impl FromRequest for Change {
                     .get()
                     .cloned()
                     .ok_or_else(|| refusal(Code::Unauthenticated, "No token was sent."))?,
-                intake: web::Data::extract(request).into_inner()?,
+                app: web::Data::extract(request).into_inner()?,
                 query: web::Query::<ChangeQuery>::extract(request).into_inner()?.into_inner(),
                 waiting: web::Data::extract(request).into_inner()?,
                 headers: ChangeHeaders {
@@ -111,7 +111,7 @@ impl FromRequest for Change {
 }
 
 impl Change {
-    pub async fn submit(self, tenant: Option<TenantName>, ask: ChangeRequest) -> Answer<Submitted> {
+    pub async fn submit(self, tenant: Option<TenantName>, request: ChangeRequest) -> Answer<Submitted> {
         let ChangeQuery { wait, dry_run, review, overbook, release, cluster } = self.query;
         let ChangeHeaders { idempotency_key, if_match, if_none_match } = self.headers;
         if let Some(name) = release.and(Some("release")).or(cluster.and(Some("cluster"))) {
@@ -128,7 +128,7 @@ impl Change {
         }
         // A proxy that compresses an answer makes its tag weak, and people leave the quotes off.
         let bare = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').to_owned();
-        let terms = SubmitOptions {
+        let options = SubmitOptions {
             dry_run: dry_run.unwrap_or_default(),
             review: review.unwrap_or_default(),
             overbook,
@@ -136,8 +136,8 @@ impl Change {
             if_match: if_match.map(|tags| tags.split(',').map(bare).collect()),
             only_new: if_none_match.is_some_and(|tags| tags == "*"),
         };
-        let mut wait = self.waiting.begin(wait)?;
-        let operation = self.intake.submit(&self.caller, tenant, ask, &terms).await?;
+        let wait = self.waiting.begin(wait)?;
+        let operation = self.app.submit(&self.caller, tenant, request, &options).await?;
         let operation = wait.on(&self.caller, operation).await;
         Ok(if operation.state == State::Planned {
             Submitted::Planned(operation)

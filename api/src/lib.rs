@@ -15,8 +15,8 @@ mod waiting;
 use std::net::TcpListener;
 
 use actix_web::middleware::from_fn;
-use actix_web::{App, HttpServer, web};
-use intake::Intake;
+use actix_web::{HttpServer, web};
+use app::App;
 use utoipa_swagger_ui::SwaggerUi;
 
 pub use auth::{KeyError, check_keys};
@@ -39,20 +39,20 @@ pub enum StartError {
 
 /// Serves until `stop`, then takes no more connections and answers the open requests.
 pub async fn serve(
-    intake: Intake,
+    app: App,
     listener: TcpListener,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> Result<(), StartError> {
-    let authenticator = web::Data::new(auth::Authenticator::new(&intake.config.auth).await?);
-    let rates = web::Data::new(auth::Rates::new(intake.config.api.rate_limit));
-    let tls = intake.config.api.tls.as_ref().map(tls::server).transpose()?;
+    let authenticator = web::Data::new(auth::Authenticator::new(&app.config.auth).await?);
+    let rates = web::Data::new(auth::Rates::new(app.config.api.rate_limit));
+    let tls = app.config.api.tls.as_ref().map(tls::server).transpose()?;
     let drain = drain::Drain::default();
     let stop = drain.clone().after(stop);
-    let waiting = web::Data::new(waiting::Waiting::new(intake.clone(), drain.clone()));
-    let (intake, document) = (web::Data::new(intake), web::Data::new(document()));
-    let app = move || {
+    let waiting = web::Data::new(waiting::Waiting::new(app.clone(), drain.clone()));
+    let (app, document) = (web::Data::new(app), web::Data::new(document()));
+    let factory = move || {
         let viewer = utoipa_swagger_ui::Config::from("/openapi.json").validator_url("none");
-        App::new()
+        actix_web::App::new()
             .configure(routes::all)
             .configure(routes::documents::routes)
             .route("/openapi.json", web::get().to(async |document: web::Data<serde_json::Value>| web::Json(document)))
@@ -61,7 +61,7 @@ pub async fn serve(
             .default_service(web::to(problem::no_route))
             .app_data(web::PathConfig::default().error_handler(problem::bad_path))
             .app_data(web::QueryConfig::default().error_handler(problem::bad_query))
-            .app_data(intake.clone())
+            .app_data(app.clone())
             .app_data(authenticator.clone())
             .app_data(rates.clone())
             .app_data(web::ThinData(drain.clone()))
@@ -71,7 +71,7 @@ pub async fn serve(
             .wrap(from_fn(drain::deadline))
             .wrap(from_fn(monitoring::observe))
     };
-    let server = HttpServer::new(app)
+    let server = HttpServer::new(factory)
         .tcp_nodelay(true)
         .keep_alive(KEEP_ALIVE)
         .shutdown_signal(stop)

@@ -9,9 +9,12 @@ use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::error::ErrorInternalServerError;
 use actix_web::middleware::Next;
 use actix_web::{App, HttpResponse, HttpServer, web};
+use domain::Code;
 use telemetry::metrics::{self, Durations};
 use tracing::Instrument;
 use tracing::field::Empty;
+
+use crate::problem::{Answer, refusal};
 
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
@@ -50,13 +53,20 @@ pub async fn observe<B: MessageBody>(request: ServiceRequest, next: Next<B>) -> 
     outcome
 }
 
+/// A loop that dies is restarted, and reported here for some seconds.
+pub async fn health() -> Answer<&'static str> {
+    match telemetry::dead_loops().join(", ") {
+        dead if dead.is_empty() => Ok("ok\n"),
+        dead => Err(refusal(Code::Unavailable, format!("These loops have just died, and were restarted: {dead}."))),
+    }
+}
+
 /// Serves this process's `/metrics`, and `/healthz` for its probes, until it is dropped.
 pub async fn serve_metrics(listener: TcpListener) -> std::io::Result<()> {
     let scrape = async || {
         let text = metrics::scrape().map_err(ErrorInternalServerError)?;
         actix_web::Result::<_>::Ok(HttpResponse::Ok().content_type(metrics::TEXT_FORMAT).body(text))
     };
-    let app =
-        move || App::new().route("/metrics", web::get().to(scrape)).route("/healthz", web::get().to(async || "ok\n"));
+    let app = move || App::new().route("/metrics", web::get().to(scrape)).route("/healthz", web::get().to(health));
     HttpServer::new(app).workers(1).disable_signals().listen(listener)?.run().await
 }

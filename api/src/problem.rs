@@ -30,23 +30,9 @@ impl From<Faults> for Refusal {
     }
 }
 
-impl From<store::Error> for Refusal {
-    fn from(error: store::Error) -> Self {
-        tracing::error!(%error, "a request failed");
-        if error.is_temporary() {
-            refusal(Code::Unavailable, "The database can't be reached. Try again.")
-        } else {
-            refusal(Code::Internal, "Something went wrong. The server's log has the cause.")
-        }
-    }
-}
-
-impl From<intake::Error> for Refusal {
-    fn from(error: intake::Error) -> Self {
-        match error {
-            intake::Error::Refused(problem) => Self(problem),
-            intake::Error::Store(error) => error.into(),
-        }
+impl From<app::Error> for Refusal {
+    fn from(error: app::Error) -> Self {
+        Self(error.into_problem())
     }
 }
 

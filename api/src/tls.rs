@@ -56,13 +56,14 @@ impl ResolvesServerCert for Current {
 pub fn server(files: &Tls) -> Result<ServerConfig, TlsError> {
     let ((renewed, current), files) = (watch::channel(certificate(files)?), files.clone());
     tokio::spawn(async move {
-        loop {
+        let renew = async || loop {
             tokio::time::sleep(REFRESH).await;
             match certificate(&files) {
                 Ok(pair) => drop(renewed.send_replace(pair)),
                 Err(error) => tracing::warn!(%error, "the certificate stays as it was"),
             }
-        }
+        };
+        telemetry::supervise("certificate", renew).await;
     });
     Ok(ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
         .with_safe_default_protocol_versions()?

@@ -52,9 +52,9 @@ impl Command {
             println!("  {field}: {}", if texts.is_empty() { "(empty)".into() } else { plain(&texts.join(", ")) });
         }
 
-        let intake = crate::serve::open(config.clone()).await?;
-        let rehearsal = intake.rehearse_ticket(name, &client, &ticket, is_live).await?;
-        rehearsal.lines.iter().for_each(|line| println!("{}", plain(line)));
-        Ok(if rehearsal.is_refused { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        let app = app::App::open(config.clone()).await?;
+        let dry_run = app.dry_run_ticket(name, &client, &ticket, is_live).await?;
+        dry_run.lines.iter().for_each(|line| println!("{}", plain(line)));
+        Ok(if dry_run.is_refused { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }

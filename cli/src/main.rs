@@ -72,7 +72,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Dev(dev) => dev.run().await?,
         Command::Api { config, listen } => serve::api_process(config.load()?, listen).await?,
         Command::Worker(config) => serve::worker_process(config.load()?).await?,
-        Command::Migrate(config) => store::migrate(&config.load()?.database).await?,
+        Command::Migrate(config) => app::migrate(config.load()?.into()).await?,
         Command::Cluster(command) => command.run().await?,
         Command::Config(command) => command.run().await?,
         Command::State(command) => command.run().await?,
@@ -82,7 +82,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// An error and its causes, without those that it already quotes.
+/// Formats an error with its causes, leaving out those that it already quotes.
 fn explain(error: &anyhow::Error) -> String {
     let add = |text: String, cause: String| if text.contains(&cause) { text } else { format!("{text}: {cause}") };
     error.chain().map(ToString::to_string).reduce(add).unwrap_or_default()

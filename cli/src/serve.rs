@@ -4,10 +4,9 @@ use std::net::TcpListener;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use app::App;
 use domain::config::Config;
 use futures::FutureExt;
-use intake::Intake;
-use store::Store;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use worker::Worker;
@@ -15,30 +14,26 @@ use worker::Worker;
 pub async fn api_process(config: Config, listen: Option<String>) -> Result<()> {
     let (_telemetry, stop) = (telemetry::start("tenantry-api", "info")?, on_signal()?);
     let listener = bind(listen.as_ref().unwrap_or(&config.listen))?;
-    let intake = open(Arc::new(config)).await?;
-    with_metrics(intake.config.metrics.listen.clone(), api(intake, listener, stop)).await
+    let app = App::open(Arc::new(config)).await?;
+    with_metrics(app.config.metrics.listen.clone(), api(app, listener, stop)).await
 }
 
 pub async fn worker_process(config: Config) -> Result<()> {
     let (_telemetry, stop) = (telemetry::start("tenantry-worker", "info")?, on_signal()?);
-    worker(open(Arc::new(config)).await?, stop).await
-}
-
-pub async fn open(config: Arc<Config>) -> Result<Intake> {
-    Ok(Intake::new(Store::open(&config.database).await?, config)?)
+    worker(Arc::new(config), stop).await
 }
 
 pub fn bind(address: &str) -> Result<TcpListener> {
     TcpListener::bind(address).with_context(|| format!("can't listen on {address}"))
 }
 
-pub async fn api(intake: Intake, listener: TcpListener, stop: CancellationToken) -> Result<()> {
+pub async fn api(app: App, listener: TcpListener, stop: CancellationToken) -> Result<()> {
     tracing::info!(address = %listener.local_addr()?, "listening");
-    Ok(api::serve(intake, listener, stop.cancelled_owned()).await?)
+    Ok(api::serve(app, listener, stop.cancelled_owned()).await?)
 }
 
-pub async fn worker(intake: Intake, stop: CancellationToken) -> Result<()> {
-    let (address, worker) = (intake.config.metrics.listen.clone(), Worker::new(intake).await?);
+pub async fn worker(config: Arc<Config>, stop: CancellationToken) -> Result<()> {
+    let (address, worker) = (config.metrics.listen.clone(), Worker::open(config).await?);
     with_metrics(address, worker.run(stop).map(Ok)).await
 }
 
@@ -54,7 +49,7 @@ async fn with_metrics(address: Option<String>, work: impl Future<Output = Result
     }
 }
 
-/// A token that SIGINT or SIGTERM cancels.
+/// Returns a token that SIGINT or SIGTERM cancels.
 pub fn on_signal() -> Result<CancellationToken> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let stop = CancellationToken::new();

@@ -1,11 +1,14 @@
 //! `tenantry state`: OpenTofu's states, with the worker's configuration and keys.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, ensure};
+use app::App;
 use domain::{AddonName, ClusterName, ClusterNamespace, Kind, NamespaceName};
 use opentofu::{Root, StateName};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
-use worker::Tofu;
+use worker::{Tofu, Worker};
 
 use crate::settings::ConfigFile;
 use crate::terminal::say;
@@ -37,8 +40,9 @@ fn addon(text: &str) -> Result<(NamespaceName, AddonName), String> {
 impl Command {
     pub async fn run(self) -> Result<()> {
         let (Self::Rekey(config) | Self::Pull { config, .. }) = &self;
-        let intake = crate::serve::open(config.load()?.into()).await?;
-        let Tofu { program, states } = Tofu::new(&intake)?.context("the configuration has no `opentofu`")?;
+        let config = Arc::new(config.load()?);
+        let tofu = Worker::open_tofu(config.clone()).await?;
+        let Tofu { program, states } = tofu.context("the configuration has no `opentofu`")?;
         let open = |state: &String| {
             let root = Root::bare(StateName(state.clone()));
             program.open(|_| root, CancellationToken::new())
@@ -62,12 +66,12 @@ impl Command {
         let tenant = match tenant.parse::<Uuid>() {
             Ok(id) => id,
             Err(_) => {
-                let found = intake.dossier(&tenant.parse().map_err(anyhow::Error::msg)?).await?;
-                found.with_context(|| format!("there is no tenant `{tenant}`"))?.id
+                let found =
+                    App::open(config.clone()).await?.tenant_state(&tenant.parse().map_err(anyhow::Error::msg)?).await?;
+                found.with_context(|| format!("there is no tenant `{tenant}`"))?.id()
             }
         };
-        let cluster =
-            cluster.or(intake.config.default_cluster().cloned()).context("name the cluster with --cluster")?;
+        let cluster = cluster.or(config.default_cluster().cloned()).context("name the cluster with --cluster")?;
         let StateName(state) = match addon {
             Some((namespace, name)) => {
                 StateName::of_addon(tenant, &ClusterNamespace { cluster, namespace }.key_of(Kind::Addon, &*name))

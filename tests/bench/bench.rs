@@ -8,7 +8,7 @@ use futures::future::join_all;
 use serde_json::{Value, json};
 
 use crate::meter::time;
-use crate::support::*;
+use crate::support::{App, Json, namespace, shared, spec, tool};
 
 pub struct Bench {
     pub app: App,

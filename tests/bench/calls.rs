@@ -6,8 +6,8 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::bench::Bench;
-use crate::meter::*;
-use crate::support::*;
+use crate::meter::{percentile, settle, show, time};
+use crate::support::Json;
 
 const TIMES: usize = 1000;
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::bench::Bench;
-use crate::meter::*;
+use crate::meter::{percentile, settle, show, time};
 use crate::peers::{init, run};
-use crate::support::*;
+use crate::support::Json;
 
 pub async fn compare(bench: &Bench) {
     let tenant = || bench.tenant().with(json!({"engine": "opentofu"}));

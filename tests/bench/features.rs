@@ -19,8 +19,8 @@ use tokio::sync::Semaphore;
 
 use self::stand_in::site::{Site, System, TOKEN};
 use crate::bench::Bench;
-use crate::meter::*;
-use crate::support::*;
+use crate::meter::{median, settle, show, time};
+use crate::support::Json;
 
 const SECRET: &str = "a secret for deliveries";
 

@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 
 use crate::bench::{Bench, plugins};
 use crate::meter::time;
-use crate::support::*;
+use crate::support::tool;
 
 pub struct Peers<'a> {
     bench: &'a Bench,

@@ -8,9 +8,9 @@ use futures::future::join_all;
 use serde_json::json;
 
 use crate::bench::Bench;
-use crate::meter::*;
+use crate::meter::{Cpu, median, percentile, settle, show, time};
 use crate::peers::{self, Peers};
-use crate::support::*;
+use crate::support::eventually;
 use crate::{chart, engine};
 
 const ROUNDS: usize = 3;

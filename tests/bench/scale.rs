@@ -11,8 +11,8 @@ use tokio::time::sleep;
 
 use crate::bench::Bench;
 use crate::calls;
-use crate::meter::*;
-use crate::support::*;
+use crate::meter::{Cpu, median, peak_memory, percentile, settle, show, time};
+use crate::support::{Json, eventually, pod_of, spec};
 
 const ONBOARDINGS: u32 = 50;
 const REST: Duration = Duration::from_secs(20);
@@ -92,7 +92,7 @@ async fn measure(bench: &Bench, own: &Value) {
     let cpu = before.since().of(&Cpu::TENANTRY) / ONBOARDINGS;
     println!("  One onboarding: {}, with {} of CPU in Tenantry and PostgreSQL", show(taken), show(cpu));
 
-    eventually(0, async || bench.count("SELECT count(*) FROM reviews").await).await;
+    eventually(0, async || bench.count("SELECT count(*) FROM tasks WHERE kind = 'drift-check'").await).await;
     let before = Cpu::now();
     sleep(REST).await;
     let used = before.since();

@@ -94,18 +94,16 @@ async fn a_plan_that_has_gone_stale_goes_back_for_approval_before_any_write() {
         app.lead.put("/v1/tenants/$-a/members/Group/crew?wait=0", &json!({"role": "viewer"})).await.state("queued");
     app.start_worker();
 
+    app.lead.outcome(&behind).await.succeeded();
     let returned = app.lead.outcome(&shrink).await.awaits();
     assert!(returned["plan"]["approvalReasons"].mentions("by hand") && returned["approvedBy"].is_null());
-    assert!(app.lead.outcome(&behind).await.state("cancelled")["error"].mentions("went back for approval"));
+    assert_eq!(returned["plan"]["approvalCodes"], json!(["overwrites-drift", "shrinks-quota", "plan-changed"]));
     assert!(!app.cluster.get("namespaces/$-a").await.mentions("red") && app.cluster.quota("$-a").await["pods"] == "50");
     app.approver.decide(&shrink, "approve").await.refused(409, "stale-plan");
     app.approver.decide(&returned, "approve").await.succeeded();
     let tenant = app.tenant("$-a").await;
-    assert!(
-        tenant["phase"] == "ready"
-            && !tenant["spec"].mentions("crew")
-            && app.cluster.quota("$-a").await["pods"] == "10"
-    );
+    assert!(tenant["phase"] == "ready" && tenant["spec"].mentions("crew") && tenant["spec"].mentions("red"));
+    assert_eq!(app.cluster.quota("$-a").await["pods"], "10");
 }
 
 #[tokio::test]

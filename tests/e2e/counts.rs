@@ -12,11 +12,11 @@ use crate::support::*;
 const EXPECTED: [(&str, Pair, [Pair; 2]); 12] = [
     ("refusal", [7, 0], [[0, 0], [0, 0]]),
     ("dry run", [7, 0], [[0, 0], [0, 0]]),
-    ("create", [13, 13], [[8, 4], [40, 20]]),
+    ("create", [11, 10], [[8, 4], [40, 20]]),
     ("no change", [12, 0], [[0, 0], [0, 0]]),
-    ("grow", [13, 13], [[1, 3], [1, 3]]),
-    ("add a member", [12, 11], [[1, 3], [5, 15]]),
-    ("remove a member", [11, 12], [[1, 3], [5, 15]]),
+    ("grow", [11, 10], [[1, 3], [1, 3]]),
+    ("add a member", [10, 8], [[1, 3], [5, 15]]),
+    ("remove a member", [8, 9], [[1, 3], [5, 15]]),
     ("get", [3, 0], [[0, 0], [0, 0]]),
     ("list", [1, 0], [[0, 0], [0, 0]]),
     ("pools", [1, 0], [[0, 0], [0, 0]]),
@@ -27,7 +27,8 @@ const EXPECTED: [(&str, Pair, [Pair; 2]); 12] = [
 type Pair = [usize; 2];
 type Counts = (Pair, Pair);
 
-/// A lease is renewed, and a read is repeated, for as long as the cluster takes, so neither counts.
+/// A read is repeated for as long as the cluster takes, so that doesn't count. Nor do the queries that take a task's lease,
+/// start the run and give the lease up, which are outside its trace.
 async fn count(app: &App, proxy: &Proxy, method: Method, path: &str, body: Value) -> Counts {
     let trace = uuid::Uuid::new_v4().simple().to_string();
     proxy.calls();
@@ -40,7 +41,7 @@ async fn count(app: &App, proxy: &Proxy, method: Method, path: &str, body: Value
     let queries = |process| {
         let own =
             app.log(process).into_iter().filter(|line| line["trace_id"] == trace && line["target"] == "sqlx::query");
-        own.filter(|line| !line.mentions("UPDATE operations SET lease_until") && !line.mentions("COMMIT")).count()
+        own.filter(|line| !line.mentions("COMMIT")).count()
     };
     let calls =
         proxy.calls().into_iter().filter(|call| call.mentions("$-") && !call.mentions("serviceaccounts/default"));

@@ -40,7 +40,7 @@ async fn many_may_migrate_at_once_and_only_a_program_that_matches_the_database_s
 }
 
 /// An API on a stored database, and its administrator.
-async fn open(dump: &str, config: Value) -> (App, Caller) {
+pub async fn open(dump: &str, config: Value) -> (App, Caller) {
     let mut app = App::prepare(shared().await).await;
     execute(&app, dump).await;
     // As if it came from a server that had seen far more transactions than this one.

@@ -1,6 +1,7 @@
 //! A loopback proxy between a worker and the real API server, which lets a test see its calls and get in their way.
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
 
 use actix_web::web::{self, Bytes};
 use actix_web::{HttpRequest, HttpResponse, HttpServer};
@@ -8,7 +9,7 @@ use futures::{AsyncBufReadExt, StreamExt};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
-use super::{App, shared};
+use super::{App, eventually, shared};
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -97,9 +98,42 @@ impl Proxy {
         self.decide(|_| Fate::Pass);
     }
 
+    /// Keeps a run in the middle of its next write. The whole proxy stands still until the gate is opened or dropped,
+    /// so don't give it another rule meanwhile.
+    pub fn hold_next_write(&self) -> Gate {
+        let (key, opened) = mpsc::channel();
+        let is_reached = Arc::new(AtomicBool::new(false));
+        let gate = Gate { is_reached: is_reached.clone(), key };
+        self.decide(move |call| {
+            if call.is_write() {
+                is_reached.store(true, Ordering::Relaxed);
+                // Nothing is ever sent: this returns once the key is dropped.
+                let _ = opened.recv();
+            }
+            Fate::Pass
+        });
+        gate
+    }
+
     /// Those since this was last asked.
     pub fn calls(&self) -> Vec<Call> {
         std::mem::take(&mut self.calls.lock().unwrap())
+    }
+}
+
+/// See [`Proxy::hold_next_write`].
+pub struct Gate {
+    is_reached: Arc<AtomicBool>,
+    key: mpsc::Sender<()>,
+}
+
+impl Gate {
+    pub async fn reached(&self) {
+        eventually(true, async || self.is_reached.load(Ordering::Relaxed)).await;
+    }
+
+    pub fn open(self) {
+        drop(self.key);
     }
 }
 

@@ -1,6 +1,5 @@
 //! The metrics of the whole installation. They come from the database, so every worker reports the same.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Utc;
@@ -9,7 +8,7 @@ use store::Store;
 use store::gauges::Mark;
 use telemetry::metrics::{Counter, Durations, Gauge, Panel, Readings};
 
-use crate::Worker;
+use crate::worker::Worker;
 
 const EVERY: Duration = Duration::from_secs(5);
 
@@ -33,20 +32,22 @@ const HEADROOM: Gauge = Gauge("tenantry.pool.headroom", "", "What a pool never g
 const RESERVED: Gauge = Gauge("tenantry.pool.reserved", "", "What tenants take from a pool");
 const AVAILABLE: Gauge = Gauge("tenantry.pool.available", "", "What a pool can still grant; negative when it is short");
 
-pub async fn measure(worker: Arc<Worker>) {
-    let (store, started) = (&worker.intake.store, Utc::now());
+pub async fn measure(worker: &Worker) {
+    let (store, started) = (&worker.store, Utc::now());
     let (mut panel, mut endings) = (Panel::default(), Endings::new());
     loop {
         let mut readings = Readings::default();
         let read = async {
             endings.count(store).await?;
             read_work(store, &mut readings).await?;
-            read_outgoing(&worker, &mut readings).await?;
-            read_clusters(&worker, started, &mut readings).await
+            read_outgoing(worker, &mut readings).await?;
+            read_clusters(worker, started, &mut readings).await
         };
         let result = tokio::time::timeout(2 * EVERY, read).await;
-        if let Ok(Err(error)) = &result {
-            tracing::warn!(%error, "the metrics can't be read");
+        match &result {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => tracing::warn!(%error, "the metrics can't be read"),
+            Err(_) => tracing::warn!("the metrics can't be read in time"),
         }
         readings.add(DATABASE, matches!(result, Ok(Ok(()))).into(), &[]);
         panel.show(readings);
@@ -65,13 +66,13 @@ async fn read_work(store: &Store, readings: &mut Readings) -> store::Result<()> 
     Ok(())
 }
 
-async fn read_outgoing(Worker { intake, .. }: &Worker, readings: &mut Readings) -> store::Result<()> {
-    let deliveries = intake.store.count_deliveries().await?;
+async fn read_outgoing(worker: &Worker, readings: &mut Readings) -> store::Result<()> {
+    let deliveries = worker.store.count_deliveries().await?;
     readings.add(DELIVERIES, deliveries.new as f64, &[("state", "new")]);
     readings.add(DELIVERIES, deliveries.retrying as f64, &[("state", "retrying")]);
     readings.add(LAG, deliveries.lag_seconds, &[]);
     readings.add(GIVEN_UP, deliveries.given_up as f64, &[]);
-    for tickets in intake.store.count_tickets(intake.config.integrations.keys()).await? {
+    for tickets in worker.store.count_tickets(worker.app.config.integrations.keys()).await? {
         for (state, count) in [("new", tickets.new), ("retrying", tickets.retrying)] {
             readings.add(TICKETS, count as f64, &[("integration", &tickets.integration), ("state", state)]);
         }
@@ -81,7 +82,7 @@ async fn read_outgoing(Worker { intake, .. }: &Worker, readings: &mut Readings) 
 
 /// A cluster that has never been seen is as stale as this worker is old.
 async fn read_clusters(worker: &Worker, started: Timestamp, readings: &mut Readings) -> store::Result<()> {
-    let store::Overview { pools, observations } = worker.intake.store.overview().await?;
+    let store::Overview { pools, observations } = worker.store.overview().await?;
     for cluster in worker.clusters.keys() {
         let (time, missing) =
             observations.get(cluster).map_or((started, 0), |seen| (seen.time, seen.missing_policies.len()));

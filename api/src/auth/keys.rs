@@ -11,14 +11,14 @@ use serde_json::Value;
 use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, sleep};
 
-use super::unauthenticated;
+use super::error::unauthenticated;
 use crate::problem::{Answer, refusal};
 
 /// A key that the issuer has withdrawn is accepted for at most this long.
-const REFRESH: Duration = Duration::from_mins(1);
-/// Tokens signed by unknown keys make it ask at most this often.
-const SOONEST: Duration = Duration::from_secs(1);
-/// For `nbf`, since an issuer's clock may be ahead. Expiry is exact.
+const REFRESH_INTERVAL: Duration = Duration::from_mins(1);
+/// Tokens signed by unknown keys trigger a refresh at most this often.
+const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(1);
+/// This leeway applies to `nbf`, since an issuer's clock may be ahead. Expiry is exact.
 const SKEW_SECONDS: u64 = 30;
 
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +37,7 @@ struct Key {
 pub struct Issuer {
     settings: config::Issuer,
     keys: watch::Sender<Vec<Key>>,
-    last_asked: Mutex<Option<Instant>>,
+    last_fetched: Mutex<Option<Instant>>,
 }
 
 /// Reads the issuer's key file, if it has one.
@@ -45,8 +45,9 @@ pub async fn check_keys(settings: &config::Issuer) -> Result<(), KeyError> {
     Issuer::new(settings).await.map(drop)
 }
 
-/// With its first cause, such as an unknown certificate authority, which reqwest's own message leaves out.
-fn explained(error: reqwest::Error) -> String {
+/// Formats the error with its root cause, such as an unknown certificate authority, which reqwest's own message leaves
+/// out.
+fn with_root_cause(error: reqwest::Error) -> String {
     let causes = std::iter::successors(std::error::Error::source(&error), |cause| cause.source());
     causes.last().map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"))
 }
@@ -54,25 +55,29 @@ fn explained(error: reqwest::Error) -> String {
 impl Issuer {
     /// A key file must be readable now. An issuer that is down is asked again later.
     pub async fn new(settings: &config::Issuer) -> Result<Arc<Self>, KeyError> {
-        let issuer =
-            Arc::new(Self { settings: settings.clone(), keys: watch::Sender::default(), last_asked: Mutex::default() });
+        let issuer = Arc::new(Self {
+            settings: settings.clone(),
+            keys: watch::Sender::default(),
+            last_fetched: Mutex::default(),
+        });
         if settings.jwks_file.is_some() {
             issuer.keys.send_replace(issuer.fetch().await?);
         }
         let refreshed = issuer.clone();
         tokio::spawn(async move {
-            loop {
-                sleep(REFRESH).await;
+            let refresh = async || loop {
+                sleep(REFRESH_INTERVAL).await;
                 refreshed.refresh().await;
-            }
+            };
+            telemetry::supervise("issuer-keys", refresh).await;
         });
         Ok(issuer)
     }
 
     pub async fn verify(&self, token: &str) -> Answer<Value> {
         let id = jsonwebtoken::decode_header(token).map_err(|_| unauthenticated("it isn't a signed JWT"))?.kid;
-        if let Some(verdict) = self.check(token, id.as_ref()) {
-            return verdict;
+        if let Some(result) = self.check(token, id.as_ref()) {
+            return result;
         }
         self.refresh().await;
         self.check(token, id.as_ref()).unwrap_or_else(|| {
@@ -83,7 +88,7 @@ impl Issuer {
         })
     }
 
-    /// The verdict of the key that signed the token, if one did.
+    /// Validates the token with the key that signed it. Returns `None` if no known key did.
     fn check(&self, token: &str, id: Option<&String>) -> Option<Answer<Value>> {
         let keys = self.keys.borrow();
         let mut candidates = keys.iter().filter(|key| id.zip(key.id.as_ref()).is_none_or(|(wanted, id)| wanted == id));
@@ -101,15 +106,15 @@ impl Issuer {
         })
     }
 
-    /// The keys that were known stay while the issuer is down.
+    /// Fetches the keys again. The known keys are kept while the issuer is down.
     async fn refresh(&self) {
-        let mut last_asked = self.last_asked.lock().await;
-        if last_asked.is_none_or(|time| time.elapsed() >= SOONEST) {
+        let mut last_fetched = self.last_fetched.lock().await;
+        if last_fetched.is_none_or(|time| time.elapsed() >= MIN_REFRESH_INTERVAL) {
             match self.fetch().await {
                 Ok(keys) => drop(self.keys.send_replace(keys)),
                 Err(error) => tracing::warn!(%error),
             }
-            *last_asked = Some(Instant::now());
+            *last_fetched = Some(Instant::now());
         }
     }
 
@@ -137,7 +142,7 @@ impl Issuer {
         };
         let issuer = &self.settings.issuer;
         let url = format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/'));
-        let document = get(&url).await.map_err(explained)?;
+        let document = get(&url).await.map_err(with_root_cause)?;
         if document["issuer"] != *issuer {
             return Err(format!("its discovery document is for {}", document["issuer"]));
         }
@@ -145,7 +150,7 @@ impl Issuer {
             .as_str()
             .filter(|url| config::is_safe_url(url))
             .ok_or("its `jwks_uri` isn't an https URL")?;
-        get(keys).await.map_err(explained)
+        get(keys).await.map_err(with_root_cause)
     }
 
     /// The algorithm comes from the key, never from the token. Shared secrets and keys for encryption are passed over.

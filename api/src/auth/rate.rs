@@ -1,4 +1,4 @@
-//! How often each caller may ask.
+//! Limits the rate of each caller's requests.
 
 use std::net::IpAddr;
 use std::num::NonZeroU32;
@@ -11,39 +11,40 @@ use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 
 use crate::problem::{Answer, refusal};
 
-/// All the people whom one integration acts for get as much as this many callers, so that inventing names gains little.
-const CROWD: NonZeroU32 = NonZeroU32::new(10).unwrap();
+/// The people whom one integration acts for share this many callers' limits, so inventing names gains little.
+const INTEGRATION_FACTOR: NonZeroU32 = NonZeroU32::new(10).unwrap();
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Asker {
-    /// A person has an allowance apart through each integration, so that no integration can use up their own.
+enum RateKey {
+    /// A person has a separate limit through each integration, so that no integration can use up their own.
     Caller { subject: String, via: Option<String> },
     /// These are counted before they are authenticated, so the address keeps strangers from using up the allowance.
     TicketSystem(Option<IntegrationName>, Option<IpAddr>),
 }
 
-struct Allowances {
+struct Limiter {
     limit: RateLimit,
-    used: Arc<DefaultKeyedRateLimiter<Asker>>,
+    used: Arc<DefaultKeyedRateLimiter<RateKey>>,
 }
 
-impl Allowances {
+impl Limiter {
     fn new(limit: RateLimit) -> Self {
         let used = Arc::new(RateLimiter::keyed(Quota::per_second(limit.per_second).allow_burst(limit.burst)));
         let pruned = used.clone();
         tokio::spawn(async move {
-            loop {
+            let prune = async || loop {
                 tokio::time::sleep(Duration::from_mins(1)).await;
                 pruned.retain_recent();
                 pruned.shrink_to_fit();
-            }
+            };
+            telemetry::supervise("rate-limits", prune).await;
         });
         Self { limit, used }
     }
 
-    fn take(&self, asker: &Asker, whose: &str) -> Answer<()> {
+    fn take(&self, key: &RateKey, whose: &str) -> Answer<()> {
         let RateLimit { per_second, burst } = self.limit;
-        self.used.check_key(asker).map_err(|_| {
+        self.used.check_key(key).map_err(|_| {
             let detail =
                 format!("The limit for {whose} is {per_second} requests a second, in bursts of up to {burst}.");
             refusal(Code::RateLimited, detail)
@@ -52,25 +53,29 @@ impl Allowances {
 }
 
 pub struct Rates {
-    each: Allowances,
-    crowds: Allowances,
+    per_caller: Limiter,
+    per_integration: Limiter,
 }
 
 impl Rates {
     pub fn new(limit: RateLimit) -> Self {
-        let crowd =
-            RateLimit { per_second: limit.per_second.saturating_mul(CROWD), burst: limit.burst.saturating_mul(CROWD) };
-        Self { each: Allowances::new(limit), crowds: Allowances::new(crowd) }
+        let integration_limit = RateLimit {
+            per_second: limit.per_second.saturating_mul(INTEGRATION_FACTOR),
+            burst: limit.burst.saturating_mul(INTEGRATION_FACTOR),
+        };
+        Self { per_caller: Limiter::new(limit), per_integration: Limiter::new(integration_limit) }
     }
 
-    /// What a person is refused doesn't count against their integration.
+    /// A request that exceeds a person's limit doesn't count against their integration's.
     pub fn admit(&self, caller: &Caller) -> Answer<()> {
-        self.each.take(&Asker::Caller { subject: caller.subject.clone(), via: caller.via.clone() }, "each caller")?;
+        self.per_caller
+            .take(&RateKey::Caller { subject: caller.subject.clone(), via: caller.via.clone() }, "each caller")?;
         let Some(subject) = caller.via.clone() else { return Ok(()) };
-        self.crowds.take(&Asker::Caller { subject, via: None }, "all the people whom an integration acts for")
+        self.per_integration
+            .take(&RateKey::Caller { subject, via: None }, "all the people whom an integration acts for")
     }
 
     pub fn admit_ticket_system(&self, configured: Option<&IntegrationName>, address: Option<IpAddr>) -> Answer<()> {
-        self.each.take(&Asker::TicketSystem(configured.cloned(), address), "a ticket system")
+        self.per_caller.take(&RateKey::TicketSystem(configured.cloned(), address), "a ticket system")
     }
 }

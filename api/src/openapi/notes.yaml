@@ -161,6 +161,7 @@ components:
                 name: tenantry
                 fields: [{path: /spec/hard/requests.cpu, before: "2", after: "1"}]
             approvalReasons: [shrinks requests.cpu of ResourceQuota search-dev/tenantry from 2 to 1]
+            approvalCodes: [shrinks-quota]
             warnings: []
           checks: []
           retainedVolumes: []

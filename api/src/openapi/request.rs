@@ -3,6 +3,7 @@
 use domain::{Quantity, TenantSpec};
 use serde_json::{Value, json};
 
+use super::merge::merge;
 use super::schemas::forbid_null;
 use super::walk::{self, SCHEMAS, remove};
 
@@ -15,15 +16,15 @@ pub fn schema(mut document: Value) -> Value {
         }
     });
     let mut named = document["components"]["schemas"].take();
-    super::lay_over(&mut named, stricter());
+    merge(&mut named, stricter());
     let mut schema = remove(&mut named, "TenantSpec").unwrap_or_default();
     let heading =
         json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Tenant", "definitions": named});
-    super::lay_over(&mut schema, heading);
+    merge(&mut schema, heading);
     schema
 }
 
-/// Rules in keywords that client generators stumble over.
+/// Returns the extra rules whose keywords client generators handle badly.
 fn stricter() -> Value {
     let mebibyte = Quantity::MEBI.millis() / 1000;
     let one_end = ["namespace", "tenant", "cidr"].map(|end| json!({"title": end, "required": [end]}));

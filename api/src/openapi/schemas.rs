@@ -22,21 +22,21 @@ pub fn simplify(document: &mut Value) {
         }
     });
     let mut bodies = Vec::new();
-    for call in children(document.get_mut("paths")).into_iter().flat_map(|methods| children(Some(methods))) {
+    for operation in children(document.get_mut("paths")).into_iter().flat_map(|methods| children(Some(methods))) {
         for input in ["parameters", "requestBody"] {
-            call.get_mut(input).into_iter().for_each(|input| walk::schemas(input, &mut forbid_null));
+            operation.get_mut(input).into_iter().for_each(|input| walk::schemas(input, &mut forbid_null));
         }
-        bodies.push(call["requestBody"].clone());
+        bodies.push(operation["requestBody"].clone());
     }
     for sent in walk::reachable(document, &bodies.into()) {
-        document.pointer_mut(sent.trim_start_matches('#')).into_iter().for_each(settle_absence);
+        document.pointer_mut(sent.trim_start_matches('#')).into_iter().for_each(normalize_optional_fields);
     }
     walk::prune(document, &document["paths"].clone());
 }
 
-/// Lets an answer have fields and values that a later version adds. Generated clients fail on a value outside an
+/// Lets a response have fields and values that a later version adds. Generated clients fail on a value outside an
 /// `enum`, and drop the unknown fields of a closed object when they send it back.
-pub fn leave_room(schema: &mut Value) {
+pub fn make_extensible(schema: &mut Value) {
     if schema["additionalProperties"] == false {
         remove(schema, "additionalProperties");
     }
@@ -94,7 +94,7 @@ fn inline_text(schema: &mut Value, named: &Value) {
 
 /// In a request, a null is an absent field, so fields needn't offer it. Lists and maps do: Java starts others as empty,
 /// and an empty list replaces the blueprint's.
-fn settle_absence(schema: &mut Value) {
+fn normalize_optional_fields(schema: &mut Value) {
     let required = schema["required"].clone();
     for (name, field) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
         forbid_null(field);
@@ -117,7 +117,7 @@ pub fn forbid_null(schema: &mut Value) {
     }
 }
 
-/// The other side of a union with null.
+/// Returns the non-null side of a union with null.
 pub fn unless_null(schema: &Value) -> Option<Value> {
     let [one, other] = items(&schema["oneOf"]) else { return None };
     let mut inner = [(one, other), (other, one)].into_iter().find(|(_, null)| null["type"] == "null")?.0.clone();

@@ -1,4 +1,4 @@
-//! Ways through an OpenAPI document. A field can be named like a keyword, so they go by structure, not by name.
+//! Traverses an OpenAPI document. A field can be named like a keyword, so these functions go by structure, not by name.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ pub fn reference(name: &str) -> Value {
     json!({"$ref": format!("{SCHEMAS}{name}")})
 }
 
-/// The name of the schema that this one refers to.
+/// Returns the name of the schema that this one refers to.
 pub fn referent(schema: &Value) -> Option<&str> {
     schema["$ref"].as_str()?.strip_prefix(SCHEMAS)
 }
@@ -19,7 +19,7 @@ pub fn remove(object: &mut Value, key: &str) -> Option<Value> {
     object.as_object_mut()?.remove(key)
 }
 
-/// An object's values, or a list's items.
+/// Returns an object's values, or a list's items.
 pub fn children(value: Option<&mut Value>) -> Vec<&mut Value> {
     match value {
         Some(Value::Object(fields)) => fields.values_mut().collect(),
@@ -58,7 +58,7 @@ pub fn inside(schema: &mut Value, visit: &mut impl FnMut(&mut Value)) {
     visit(schema);
 }
 
-/// The references that can be followed from `start`, in any number of steps.
+/// Returns the references that can be followed from `start`, in any number of steps.
 pub fn reachable(document: &Value, start: &Value) -> BTreeSet<String> {
     let (mut found, mut open) = (BTreeSet::new(), vec![start]);
     while let Some(value) = open.pop() {

@@ -4,7 +4,7 @@ use domain::config::AddonOffer;
 use domain::{Page, TofuRun};
 use uuid::Uuid;
 
-use super::{Routes, Service, Who};
+use super::context::{Routes, Service, Who};
 use crate::paging::Paging;
 use crate::problem::Answer;
 
@@ -20,8 +20,8 @@ pub fn routes(config: &mut impl Routes) {
     responses((status = 200, description = "By name.", body = Page<AddonOffer>)),
 )]
 #[get("/v1/addons")]
-async fn catalogue(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<AddonOffer>>> {
-    let offers = intake.config.addons.iter().map(|(name, entry)| AddonOffer {
+async fn catalogue(app: Service, paging: Query<Paging>) -> Answer<Json<Page<AddonOffer>>> {
+    let offers = app.config.addons.iter().map(|(name, entry)| AddonOffer {
         name: name.clone(),
         description: entry.description.clone(),
         schema: entry.schema.clone(),
@@ -37,6 +37,6 @@ async fn catalogue(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<A
     responses((status = 200, description = "All of them, the oldest first.", body = Page<TofuRun>)),
 )]
 #[get("/v1/operations/{id}/runs")]
-async fn runs(caller: Who, intake: Service, id: Path<Uuid>) -> Answer<Json<Page<TofuRun>>> {
-    Ok(Json(intake.store.tofu_runs(&intake.visible(&caller, *id).await?).await?.into()))
+async fn runs(caller: Who, app: Service, id: Path<Uuid>) -> Answer<Json<Page<TofuRun>>> {
+    Ok(Json(app.tofu_runs(&caller, *id).await?.into()))
 }

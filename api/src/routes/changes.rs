@@ -2,12 +2,15 @@
 
 use actix_web::web::{Data, Path, Query};
 use actix_web::{HttpResponse, delete, patch, post, put};
-use domain::*;
-use intake::{ChangeRequest, NamespaceRef};
+use app::{ChangeRequest, NamespaceRef};
+use domain::{
+    ClusterName, Faults, Identity, Member, MemberKind, MemberName, MemberRole, NamespaceName, NamespaceSpec, Operation,
+    Page, TenantName, TenantSpec, quoted,
+};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Routes, Service, TenantPath, Who};
+use super::context::{Routes, Service, TenantPath, Who};
 use crate::body::Document;
 use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
 use crate::problem::Answer;
@@ -82,8 +85,9 @@ async fn amend(change: Change, path: Path<TenantPath>, body: Document) -> Answer
 )]
 #[delete("/v1/tenants/{tenant}")]
 async fn remove(mut change: Change, path: Path<TenantPath>) -> Answer<Submitted> {
-    let ask = if change.query.release.take() == Some(true) { ChangeRequest::Release } else { ChangeRequest::Delete };
-    change.submit(path.name(), ask).await
+    let request =
+        if change.query.release.take() == Some(true) { ChangeRequest::Release } else { ChangeRequest::Delete };
+    change.submit(path.name(), request).await
 }
 
 /// The revision to go back to.
@@ -271,14 +275,13 @@ struct Everywhere {
 #[delete("/v1/members/{kind}/{name}")]
 async fn remove_everywhere(
     caller: Who,
-    intake: Service,
+    app: Service,
     waiting: Data<Waiting>,
     member: Path<MemberPath>,
     query: Query<Everywhere>,
 ) -> Answer<HttpResponse> {
-    let (mut wait, dry_run, mut operations) = (waiting.begin(query.wait)?, query.dry_run == Some(true), Vec::new());
-    for operation in intake.remove_everywhere(&caller, &member.identity()?, dry_run).await? {
-        operations.push(wait.on(&caller, operation).await);
-    }
+    let (wait, dry_run) = (waiting.begin(query.wait)?, query.dry_run == Some(true));
+    let mut operations = app.offboard(&caller, &member.identity()?, dry_run).await?;
+    wait.on_all(&caller, &mut operations).await;
     Ok(if dry_run { HttpResponse::Ok() } else { HttpResponse::Accepted() }.json(Page::from(operations)))
 }

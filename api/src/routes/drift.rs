@@ -1,9 +1,9 @@
 use actix_web::web::{Json, Path, Query};
 use actix_web::{get, post};
+use app::ChangeRequest;
 use domain::{Drift, Page};
-use intake::ChangeRequest;
 
-use super::{Routes, Service, TenantPath, Who};
+use super::context::{Routes, Service, TenantPath, Who};
 use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
 use crate::paging::Paging;
 use crate::problem::Answer;
@@ -20,8 +20,8 @@ pub fn routes(config: &mut impl Routes) {
     responses((status = 200, description = "By tenant. `limit` counts tenants.", body = Page<Drift>)),
 )]
 #[get("/v1/drift")]
-async fn all(caller: Who, intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Drift>>> {
-    Ok(Json(intake.store.drift(caller.scope(), None, paging.cursor()?.as_ref(), paging.limit()?).await?))
+async fn all(caller: Who, app: Service, paging: Query<Paging>) -> Answer<Json<Page<Drift>>> {
+    Ok(Json(app.all_drift(&caller, paging.cursor()?.as_ref(), paging.limit()?).await?))
 }
 
 /// List a tenant's drift
@@ -32,9 +32,8 @@ async fn all(caller: Who, intake: Service, paging: Query<Paging>) -> Answer<Json
     responses((status = 200, description = "All of it.", body = Page<Drift>)),
 )]
 #[get("/v1/tenants/{tenant}/drift")]
-async fn of_tenant(caller: Who, intake: Service, path: Path<TenantPath>) -> Answer<Json<Page<Drift>>> {
-    let tenant = path.read(&intake, &caller).await?;
-    Ok(Json(intake.store.drift(caller.scope(), Some(&tenant.name), None, 1).await?))
+async fn of_tenant(caller: Who, app: Service, path: Path<TenantPath>) -> Answer<Json<Page<Drift>>> {
+    Ok(Json(app.drift_of(&caller, &path.tenant).await?))
 }
 
 /// Undo changes that were made by hand

@@ -3,15 +3,15 @@ use std::time::Duration;
 use actix_web::http::header;
 use actix_web::web::{Bytes, Query, ThinData};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse, get};
+use app::{App, EventFilter};
 use domain::{Caller, Code, Event, Page, TenantName};
 use futures::{Stream, StreamExt, stream};
 use serde::Deserialize;
 use serde_json::json;
-use store::{EventFilter, Store};
 use tokio::time::{Instant, sleep};
 use utoipa::IntoParams;
 
-use super::{Routes, Service, Who};
+use super::context::{Routes, Service, Who};
 use crate::drain::Drain;
 use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
@@ -58,7 +58,7 @@ struct Filter {
 async fn list(
     request: HttpRequest,
     caller: Who,
-    intake: Service,
+    app: Service,
     Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
     drain: ThinData<Drain>,
@@ -68,13 +68,13 @@ async fn list(
         text("last-event-id").map(str::parse).transpose().map_err(|error: String| refusal(Code::Malformed, error))?;
     let filter = EventFilter { tenant: filter.tenant, after: resumed.or(paging.cursor()?).unwrap_or_default() };
     if wants_stream(&request) {
-        let events = follow(intake.store.clone(), caller.into_inner(), filter).take_until(drain.0.due());
+        let events = follow(App::clone(&app), caller.into_inner(), filter).take_until(drain.0.due());
         return Ok(HttpResponse::Ok()
             .content_type(STREAM)
             .insert_header((header::CACHE_CONTROL, "no-store"))
             .streaming(events));
     }
-    let items = intake.store.events(caller.scope(), &filter, paging.limit()?).await?;
+    let items = app.events(&caller, &filter, paging.limit()?).await?;
     Ok(HttpResponse::Ok().json(Page { next_cursor: items.last().map(|event| event.id.clone()), items }))
 }
 
@@ -85,15 +85,15 @@ fn wants_stream(request: &HttpRequest) -> bool {
         == Some(STREAM)
 }
 
-fn follow(store: Store, caller: Caller, filter: EventFilter) -> impl Stream<Item = Result<Bytes, store::Error>> {
+fn follow(app: App, caller: Caller, filter: EventFilter) -> impl Stream<Item = Result<Bytes, app::Error>> {
     let end = Instant::now() + LIFETIME;
-    stream::try_unfold((store, caller, filter), move |(store, caller, mut filter)| async move {
+    stream::try_unfold((app, caller, filter), move |(app, caller, mut filter)| async move {
         let quiet_until = Instant::now() + KEEP_ALIVE;
         let text = loop {
             if Instant::now() > end {
                 return Ok(None);
             }
-            let events = store.events(caller.scope(), &filter, 500).await?;
+            let events = app.events(&caller, &filter, 500).await?;
             if let Some(last) = events.last() {
                 filter.after = last.id.parse().unwrap_or(filter.after);
                 break events
@@ -106,6 +106,6 @@ fn follow(store: Store, caller: Caller, filter: EventFilter) -> impl Stream<Item
             }
             sleep(POLL).await;
         };
-        Ok(Some((text.into(), (store, caller, filter))))
+        Ok(Some((text.into(), (app, caller, filter))))
     })
 }

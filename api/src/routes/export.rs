@@ -1,11 +1,11 @@
 use actix_web::web::{Path, Query};
 use actix_web::{HttpResponse, get};
+use app::export::{ArgoCd, Files, Format};
 use domain::{ClusterName, Code, NamespaceName};
-use intake::export::{ArgoCd, Files, Format};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Routes, Service, TenantPath, Who};
+use super::context::{Routes, Service, TenantPath, Who};
 use crate::problem::{Answer, refusal};
 
 pub fn routes(config: &mut impl Routes) {
@@ -67,14 +67,13 @@ struct ExportFolder {
     ),
 )]
 #[get("/v1/tenants/{tenant}/export")]
-async fn export(caller: Who, intake: Service, path: Path<TenantPath>, choice: Query<Choice>) -> Answer<HttpResponse> {
-    let tenant = path.read(&intake, &caller).await?;
+async fn export(caller: Who, app: Service, path: Path<TenantPath>, choice: Query<Choice>) -> Answer<HttpResponse> {
     // Argo CD reads these as patterns, which would widen the project.
     let is_pattern = |text: &String| text.is_empty() || text.contains(|c: char| "*?[]{}!".contains(c) || c <= ' ');
     if choice.repo.iter().chain(&choice.server).any(is_pattern) {
         return Err(refusal(Code::Malformed, "`repo` and `server` each take one address, with no wildcard or space."));
     }
-    let repository = choice.repo.clone().unwrap_or_else(|| format!("https://git.example.com/{}.git", tenant.name));
+    let repository = choice.repo.clone().unwrap_or_else(|| format!("https://git.example.com/{}.git", path.tenant));
     let argo = ArgoCd {
         namespace: choice.argocd_namespace.as_deref().unwrap_or("argocd"),
         server: choice.server.as_deref(),
@@ -87,7 +86,7 @@ async fn export(caller: Who, intake: Service, path: Path<TenantPath>, choice: Qu
         ExportFormat::Argocd => (Format::ArgoCd(argo), Some("application/yaml")),
         ExportFormat::Opentofu => (Format::OpenTofu, Some("text/plain; charset=utf-8")),
     };
-    let files = intake.export(&tenant, choice.cluster.as_ref(), format).await?;
+    let files = app.export(&caller, &path.tenant, choice.cluster.as_ref(), format).await?;
     Ok(match as_text.filter(|_| choice.folder != Some(true)) {
         Some(media) => HttpResponse::Ok().content_type(media).body(files.into_values().collect::<Vec<_>>().join("\n")),
         None => HttpResponse::Ok().json(ExportFolder { files }),

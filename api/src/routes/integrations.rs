@@ -1,13 +1,12 @@
 use actix_web::http::header;
 use actix_web::web::{Json, Path, Payload};
 use actix_web::{HttpRequest, post};
-use domain::Code;
-use integrations::tickets::{Credentials, authenticate, named_ticket};
+use app::tickets::Credentials;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Routes, Service};
-use crate::problem::{Answer, refusal};
+use super::context::{Routes, Service};
+use crate::problem::Answer;
 
 pub fn routes(config: &mut impl Routes) {
     config.service(deliver);
@@ -61,33 +60,14 @@ struct TicketReceipt {
 )]
 #[post("/v1/integrations/{name}/events")]
 async fn deliver(
-    intake: Service,
+    app: Service,
     path: Path<IntegrationPath>,
     request: HttpRequest,
     payload: Payload,
 ) -> Answer<Json<TicketReceipt>> {
-    let stranger = || {
-        let detail =
-            "Name an integration, and send its secret as the bearer token or sign the body in X-Hub-Signature.";
-        refusal(Code::Unauthenticated, detail)
-    };
-    let (name, settings) = intake.config.integrations.get_key_value(path.name.as_str()).ok_or_else(stranger)?;
     let body = crate::body::bytes(&request, payload).await?;
     let header = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
     let credentials =
         Credentials { signature: header("X-Hub-Signature"), authorization: header(header::AUTHORIZATION.as_str()) };
-    let is_authentic = authenticate(settings, credentials, &body).await.map_err(|error| {
-        tracing::error!(integration = %name, %error, "a delivery can't be checked");
-        refusal(Code::Unavailable, "The integration's secret can't be used. The server's log has the cause.")
-    })?;
-    if !is_authentic {
-        return Err(stranger());
-    }
-    let event = serde_json::from_slice(&body)
-        .map_err(|error| refusal(Code::Malformed, format!("The JSON can't be read: {error}")))?;
-    let ticket = named_ticket(settings.system, &event)?;
-    if let Some(id) = &ticket {
-        intake.store.ask_visit(name, id, telemetry::traceparent()).await?;
-    }
-    Ok(Json(TicketReceipt { queued: ticket.is_some() }))
+    Ok(Json(TicketReceipt { queued: app.receive_ticket_event(&path.name, credentials, &body).await? }))
 }

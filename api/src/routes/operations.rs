@@ -1,13 +1,13 @@
 use actix_web::web::{Data, Json, Path, Query};
 use actix_web::{get, post};
-use domain::*;
-use intake::ChangeRequest;
+use app::ChangeRequest;
+use app::OperationFilter;
+use domain::{Approval, Operation, Page, State, TenantName};
 use serde::Deserialize;
-use store::OperationFilter;
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::{Routes, Service, Who};
+use super::context::{Routes, Service, Who};
 use crate::body::Document;
 use crate::change::{Change, ChangeHeaders, ChangeQuery, Submitted};
 use crate::paging::{Filtered, Paging};
@@ -64,13 +64,12 @@ struct Remark {
 #[get("/v1/operations")]
 async fn list(
     caller: Who,
-    intake: Service,
+    app: Service,
     Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
 ) -> Answer<Json<Page<Operation>>> {
     let filter = OperationFilter { tenant: filter.tenant.as_ref(), state: filter.state, before: paging.cursor()? };
-    let Page { items, next_cursor } = intake.store.operations(caller.scope(), &filter, paging.limit()?).await?;
-    Ok(Json(Page { items: items.into_iter().map(|operation| operation.shown_to(&caller)).collect(), next_cursor }))
+    Ok(Json(app.operations(&caller, &filter, paging.limit()?).await?))
 }
 
 /// Read an operation
@@ -83,13 +82,13 @@ async fn list(
 #[get("/v1/operations/{id}")]
 async fn read(
     caller: Who,
-    intake: Service,
+    app: Service,
     waiting: Data<Waiting>,
     path: Path<OperationPath>,
     query: Query<WaitQuery>,
 ) -> Answer<Json<Operation>> {
-    let mut wait = waiting.begin(query.wait)?;
-    Ok(Json(wait.on(&caller, intake.visible(&caller, path.id).await?).await))
+    let wait = waiting.begin(query.wait)?;
+    Ok(Json(wait.on(&caller, app.operation(&caller, path.id).await?).await))
 }
 
 /// Approve an operation's plan
@@ -98,19 +97,19 @@ async fn read(
     tag = "operations",
     params(OperationPath, WaitQuery),
     request_body = Approval,
-    responses((status = 202, description = "The operation, cleared to run.", body = Operation)),
+    responses((status = 202, description = "The operation, queued.", body = Operation)),
 )]
 #[post("/v1/operations/{id}/approve")]
 async fn approve(
     caller: Who,
-    intake: Service,
+    app: Service,
     waiting: Data<Waiting>,
     path: Path<OperationPath>,
     query: Query<WaitQuery>,
     body: Document,
 ) -> Answer<Submitted> {
-    let mut wait = waiting.begin(query.wait)?;
-    let approved = intake.approve(&caller, path.id, body.parse()?).await?;
+    let wait = waiting.begin(query.wait)?;
+    let approved = app.approve(&caller, path.id, body.parse()?).await?;
     Ok(Submitted::Accepted(wait.on(&caller, approved).await))
 }
 
@@ -125,12 +124,12 @@ async fn approve(
 #[post("/v1/operations/{id}/reject")]
 async fn reject(
     caller: Who,
-    intake: Service,
+    app: Service,
     path: Path<OperationPath>,
     _: Query<WaitQuery>,
     body: Document,
 ) -> Answer<Submitted> {
-    Ok(Submitted::Accepted(intake.reject(&caller, path.id, body.parse::<Remark>()?.comment).await?))
+    Ok(Submitted::Accepted(app.reject(&caller, path.id, body.parse::<Remark>()?.comment).await?))
 }
 
 /// Cancel an operation that waits
@@ -144,12 +143,12 @@ async fn reject(
 #[post("/v1/operations/{id}/cancel")]
 async fn cancel(
     caller: Who,
-    intake: Service,
+    app: Service,
     path: Path<OperationPath>,
     _: Query<WaitQuery>,
     body: Document,
 ) -> Answer<Submitted> {
-    Ok(Submitted::Accepted(intake.cancel(&caller, path.id, body.parse::<Remark>()?.comment).await?.shown_to(&caller)))
+    Ok(Submitted::Accepted(app.cancel(&caller, path.id, body.parse::<Remark>()?.comment).await?))
 }
 
 /// Ask again for what a tenant's latest operation asked for
@@ -161,6 +160,6 @@ async fn cancel(
 )]
 #[post("/v1/operations/{id}/retry")]
 async fn retry(change: Change, path: Path<OperationPath>) -> Answer<Submitted> {
-    let operation = change.intake.visible(&change.caller, path.id).await?;
+    let operation = change.app.operation(&change.caller, path.id).await?;
     change.submit(Some(operation.tenant), ChangeRequest::Retry(operation.id)).await
 }

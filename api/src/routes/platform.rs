@@ -2,13 +2,15 @@
 
 use actix_web::get;
 use actix_web::web::{Json, Path, Query};
+use app::DraftQuery;
 use domain::config::{Blueprint, Named, StorageProfile};
-use domain::*;
-use intake::DraftQuery;
+use domain::{
+    Caller, ClusterName, ClusterStatus, LabelKey, LabelValue, Page, Pool, PoolName, Problem, Selector, TenantSpec,
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{Routes, Service, Who};
+use super::context::{Routes, Service, Who};
 use crate::paging::Paging;
 use crate::problem::Answer;
 
@@ -24,13 +26,6 @@ struct ClusterPath {
     cluster: ClusterName,
 }
 
-impl ClusterPath {
-    fn known(&self, intake: &Service) -> Answer<&ClusterName> {
-        let name = Some(&self.cluster).filter(|name| intake.config.clusters.contains_key(*name));
-        Ok(name.ok_or_else(|| Problem::not_found("cluster", &self.cluster))?)
-    }
-}
-
 /// List clusters
 #[utoipa::path(
     operation_id = "listClusters",
@@ -39,22 +34,8 @@ impl ClusterPath {
     responses((status = 200, description = "By name.", body = Page<ClusterStatus>)),
 )]
 #[get("/v1/clusters")]
-async fn clusters(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<ClusterStatus>>> {
-    let observations = intake.store.overview().await?.observations;
-    let all = intake.config.clusters.iter().map(|(name, cluster)| ClusterStatus {
-        name: name.clone(),
-        default: intake.config.default_cluster() == Some(name),
-        pool_label: cluster.pool_label().into(),
-        missing_policies: observations.get(name).map(|seen| seen.missing_policies.clone()).unwrap_or_default(),
-        network_rules: cluster
-            .network_rules
-            .iter()
-            .filter(|(_, rule)| !rule.always)
-            .map(|(name, _)| name.clone())
-            .collect(),
-        observed_at: observations.get(name).map(|seen| seen.time),
-    });
-    Ok(Json(paging.of(all, |cluster| cluster.name.to_string())?))
+async fn clusters(app: Service, paging: Query<Paging>) -> Answer<Json<Page<ClusterStatus>>> {
+    Ok(Json(paging.of(app.clusters().await?.into_iter(), |cluster| cluster.name.to_string())?))
 }
 
 /// List a cluster's pools
@@ -65,13 +46,8 @@ async fn clusters(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Cl
     responses((status = 200, description = "By name.", body = Page<Pool>)),
 )]
 #[get("/v1/clusters/{cluster}/pools")]
-async fn pools(intake: Service, path: Path<ClusterPath>, paging: Query<Paging>) -> Answer<Json<Page<Pool>>> {
-    let cluster = path.known(&intake)?;
-    let overview = intake.store.overview().await?;
-    let observed_at = overview.observations.get(cluster).map(|seen| seen.time);
-    let balances = overview.pools.into_iter().filter(|(key, _)| key.cluster == *cluster);
-    let all = balances.map(|(key, balance)| Pool::new(key.pool, &balance, observed_at));
-    Ok(Json(paging.of(all, |pool| pool.name.to_string())?))
+async fn pools(app: Service, path: Path<ClusterPath>, paging: Query<Paging>) -> Answer<Json<Page<Pool>>> {
+    Ok(Json(paging.of(app.pools(&path.cluster).await?.into_iter(), |pool| pool.name.to_string())?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -99,13 +75,13 @@ struct Drafting {
 #[get("/v1/clusters/{cluster}/drafts")]
 async fn drafts(
     caller: Who,
-    intake: Service,
+    app: Service,
     path: Path<ClusterPath>,
     query: Query<Drafting>,
 ) -> Answer<Json<Page<TenantSpec>>> {
     let Drafting { selector, group_by, cost_center, pool } = query.into_inner();
     let query = DraftQuery { selector: selector.unwrap_or_default(), group_by, cost_center, pool };
-    Ok(Json(intake.drafts(&caller, path.known(&intake)?, &query).await?.into()))
+    Ok(Json(app.drafts(&caller, &path.cluster, &query).await?.into()))
 }
 
 fn named<'a, T: Clone + 'a>(
@@ -124,8 +100,8 @@ fn named<'a, T: Clone + 'a>(
     responses((status = 200, description = "By name.", body = Page<Named<Blueprint>>)),
 )]
 #[get("/v1/blueprints")]
-async fn blueprints(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Named<Blueprint>>>> {
-    named(&intake.config.blueprints, &paging)
+async fn blueprints(app: Service, paging: Query<Paging>) -> Answer<Json<Page<Named<Blueprint>>>> {
+    named(&app.config.blueprints, &paging)
 }
 
 /// List storage profiles
@@ -136,8 +112,8 @@ async fn blueprints(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<
     responses((status = 200, description = "By name.", body = Page<Named<StorageProfile>>)),
 )]
 #[get("/v1/storage-profiles")]
-async fn storage_profiles(intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Named<StorageProfile>>>> {
-    named(&intake.config.storage_profiles, &paging)
+async fn storage_profiles(app: Service, paging: Query<Paging>) -> Answer<Json<Page<Named<StorageProfile>>>> {
+    named(&app.config.storage_profiles, &paging)
 }
 
 /// Say who the caller is
@@ -155,11 +131,14 @@ async fn me(caller: Who) -> Json<Caller> {
 #[utoipa::path(
     operation_id = "getHealth",
     tag = "health",
-    responses((status = 200, description = "It is up.", body = String)),
+    responses(
+        (status = 200, description = "It is up.", body = String),
+        (status = 503, description = "One of its loops has just died.", body = Problem, content_type = "application/problem+json"),
+    ),
 )]
 #[get("/healthz")]
-async fn health() -> &'static str {
-    "ok\n"
+async fn health() -> Answer<&'static str> {
+    crate::monitoring::health().await
 }
 
 /// Say whether the database answers
@@ -172,7 +151,7 @@ async fn health() -> &'static str {
     ),
 )]
 #[get("/readyz")]
-async fn readiness(intake: Service) -> Answer<&'static str> {
-    intake.store.ping().await?;
+async fn readiness(app: Service) -> Answer<&'static str> {
+    app.ping().await?;
     Ok("ok\n")
 }

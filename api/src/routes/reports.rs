@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use actix_web::web::{Json, Path, Query};
 use actix_web::{HttpResponse, get};
+use app::Grouping;
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
-use domain::*;
+use domain::{CPU, ClusterName, Code, Consumption, MEMORY, PODS, Page, Pool, PoolKey, PoolName, Sizing, unknown};
 use serde::Deserialize;
-use store::Grouping;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Routes, Service, Who};
+use super::context::{Routes, Service, Who};
 use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
 
@@ -44,9 +44,9 @@ struct Hypothesis {
     responses((status = 200, description = "The pool as it would be.", body = Pool)),
 )]
 #[get("/v1/clusters/{cluster}/pools/{pool}/what-if")]
-async fn what_if(intake: Service, path: Path<PoolPath>, query: Query<Hypothesis>) -> Answer<Json<Pool>> {
+async fn what_if(app: Service, path: Path<PoolPath>, query: Query<Hypothesis>) -> Answer<Json<Pool>> {
     let PoolPath { cluster, pool } = path.into_inner();
-    Ok(Json(intake.what_if(&PoolKey { cluster, pool }, query.nodes.unwrap_or(0).into()).await?))
+    Ok(Json(app.what_if(&PoolKey { cluster, pool }, query.nodes.unwrap_or(0).into()).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -67,13 +67,13 @@ struct Window {
 #[get("/v1/reports/sizing")]
 async fn sizing(
     caller: Who,
-    intake: Service,
+    app: Service,
     Filtered(window): Filtered<Window>,
     paging: Query<Paging>,
 ) -> Answer<Json<Page<Sizing>>> {
     let since = Utc::now() - TimeDelta::days(window.days.unwrap_or(30).into());
-    let after = paging.cursor::<String>()?.unwrap_or_default().replace('\0', "");
-    Ok(Json(intake.store.sizing(caller.scope(), since, &after, paging.limit()?).await?))
+    let after = paging.cursor::<String>()?.unwrap_or_default();
+    Ok(Json(app.sizing(&caller, since, &after, paging.limit()?).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -112,7 +112,7 @@ enum Format {
     ),
 )]
 #[get("/v1/reports/usage")]
-async fn usage(caller: Who, intake: Service, period: Query<Period>) -> Answer<HttpResponse> {
+async fn usage(caller: Who, app: Service, period: Query<Period>) -> Answer<HttpResponse> {
     let (now, midnight) = (Utc::now(), |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc());
     let time = |text: &Option<String>, default| {
         let read = |text: &String| {
@@ -128,16 +128,13 @@ async fn usage(caller: Who, intake: Service, period: Query<Period>) -> Answer<Ht
     };
     let (from, to) =
         (time(&period.from, midnight(now.date_naive() - TimeDelta::days(now.day0().into())))?, time(&period.to, now)?);
-    if from > to {
-        return Err(refusal(Code::Malformed, format!("The period ends before it begins, at {from}.")));
-    }
     const KEYS: [&str; 3] = ["costCenter", "tenant", "pool"];
     let by: Vec<_> = period.by.as_ref().map_or(KEYS.into(), |by| by.split(',').map(str::trim).collect());
     if let Some(other) = by.iter().find(|key| !KEYS.contains(key)) {
         return Err(refusal(Code::Malformed, unknown("key to group by", other, KEYS)));
     }
     let [cost_center, tenant, pool] = KEYS.map(|key| by.contains(&key));
-    let rows = intake.store.consumption(caller.scope(), from, to, Grouping { cost_center, tenant, pool }).await?;
+    let rows = app.consumption(&caller, from, to, Grouping { cost_center, tenant, pool }).await?;
     Ok(match period.format {
         Some(Format::Csv) => HttpResponse::Ok().content_type("text/csv; charset=utf-8").body(csv(&rows)),
         _ => HttpResponse::Ok().json(Page::from(rows)),

@@ -3,13 +3,16 @@
 use actix_web::http::header::{ETag, EntityTag};
 use actix_web::web::{Json, Path, Query};
 use actix_web::{HttpResponse, get};
-use domain::*;
+use app::TenantFilter;
+use domain::{
+    ClusterName, Code, Identity, LabelKey, LabelValue, MemberKind, MemberName, Page, Phase, PoolName, Revision, Tenant,
+    etag,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use store::TenantFilter;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Routes, Service, TenantPath, Who};
+use super::context::{Routes, Service, TenantPath, Who};
 use crate::paging::{Filtered, Paging};
 use crate::problem::{Answer, refusal};
 
@@ -45,7 +48,7 @@ struct Filter {
 #[get("/v1/tenants")]
 async fn list(
     caller: Who,
-    intake: Service,
+    app: Service,
     Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
 ) -> Answer<Json<Page<Tenant>>> {
@@ -74,7 +77,7 @@ async fn list(
         phase: filter.phase,
         after: after.as_ref(),
     };
-    Ok(Json(intake.store.tenants(caller.scope(), &filter, paging.limit()?).await?))
+    Ok(Json(app.tenants(&caller, &filter, paging.limit()?).await?))
 }
 
 /// Read a tenant
@@ -92,9 +95,11 @@ async fn list(
     ),
 )]
 #[get("/v1/tenants/{tenant}")]
-async fn read(caller: Who, intake: Service, path: Path<TenantPath>) -> Answer<HttpResponse> {
-    let tenant = intake.status(&caller, &path.tenant).await?;
-    Ok(HttpResponse::Ok().insert_header(ETag(EntityTag::new_strong(etag(tenant.id, tenant.revision)))).json(tenant))
+async fn read(caller: Who, app: Service, path: Path<TenantPath>) -> Answer<HttpResponse> {
+    let tenant = app.tenant(&caller, &path.tenant).await?;
+    Ok(HttpResponse::Ok()
+        .insert_header(ETag(EntityTag::new_strong(etag(tenant.id, tenant.revision, tenant.pending_operation))))
+        .json(tenant))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -121,14 +126,12 @@ struct Manifest(Value);
 #[get("/v1/tenants/{tenant}/resources")]
 async fn resources(
     caller: Who,
-    intake: Service,
+    app: Service,
     path: Path<TenantPath>,
     only: Query<InCluster>,
 ) -> Answer<Json<Page<Manifest>>> {
-    let target = intake.store.target(&path.read(&intake, &caller).await?).await?;
-    let objects = target.into_iter().flat_map(|target| target.objects);
-    let wanted = objects.filter(|(key, _)| only.cluster.as_ref().is_none_or(|cluster| *cluster == key.cluster));
-    Ok(Json(wanted.map(|(_, body)| Manifest(body)).collect::<Vec<_>>().into()))
+    let objects = app.resources(&caller, &path.tenant, only.cluster.as_ref()).await?;
+    Ok(Json(objects.into_iter().map(Manifest).collect::<Vec<_>>().into()))
 }
 
 /// List a tenant's revisions
@@ -141,9 +144,9 @@ async fn resources(
 #[get("/v1/tenants/{tenant}/revisions")]
 async fn revisions(
     caller: Who,
-    intake: Service,
+    app: Service,
     path: Path<TenantPath>,
     paging: Query<Paging>,
 ) -> Answer<Json<Page<Revision>>> {
-    Ok(Json(intake.store.revisions(&path.read(&intake, &caller).await?, paging.cursor()?, paging.limit()?).await?))
+    Ok(Json(app.revisions(&caller, &path.tenant, paging.cursor()?, paging.limit()?).await?))
 }

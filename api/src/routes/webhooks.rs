@@ -1,24 +1,16 @@
-use std::time::Duration;
-
 use actix_web::web::{Json, Path, Query};
 use actix_web::{HttpResponse, delete, get, patch, post};
 use domain::config::Period;
-use domain::webhooks::*;
-use domain::{Caller, Code, Faults, Page, Problem, Role};
-use intake::Intake;
-use integrations::webhooks::{Guard, KeyError, Keys, Secret};
+use domain::webhooks::{Delivery, DeliveryState, Webhook, WebhookChange, WebhookRequest};
+use domain::{Page, Role};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use store::Tx;
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::{Routes, Service, Who};
+use super::context::{Routes, Service, Who};
 use crate::body::Document;
 use crate::paging::{Filtered, Paging};
-use crate::problem::{Answer, refusal};
-
-const DAY: Duration = Duration::from_hours(24);
+use crate::problem::Answer;
 
 pub fn routes(config: &mut impl Routes) {
     config.service(list).service(create).service(read).service(change).service(remove);
@@ -30,12 +22,6 @@ pub fn routes(config: &mut impl Routes) {
 struct WebhookPath {
     /// The subscription's id.
     id: Uuid,
-}
-
-impl WebhookPath {
-    fn found(&self, webhook: Option<Webhook>) -> Answer<Webhook> {
-        Ok(webhook.ok_or_else(|| Problem::not_found("webhook", self.id))?)
-    }
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -76,9 +62,8 @@ struct Replayed {
     responses((status = 200, description = "The oldest first.", body = Page<Webhook>)),
 )]
 #[get("/v1/webhooks")]
-async fn list(caller: Who, intake: Service, paging: Query<Paging>) -> Answer<Json<Page<Webhook>>> {
-    caller.require(Role::Auditor)?;
-    Ok(Json(intake.store.webhooks(paging.cursor()?, paging.limit()?).await?))
+async fn list(caller: Who, app: Service, paging: Query<Paging>) -> Answer<Json<Page<Webhook>>> {
+    Ok(Json(app.webhooks(&caller, paging.cursor()?, paging.limit()?).await?))
 }
 
 /// Subscribe to events
@@ -89,16 +74,11 @@ async fn list(caller: Who, intake: Service, paging: Query<Paging>) -> Answer<Jso
     responses((status = 201, description = "With its `secret`, which is never shown again.", body = Webhook)),
 )]
 #[post("/v1/webhooks")]
-async fn create(caller: Who, intake: Service, body: Document) -> Answer<HttpResponse> {
+async fn create(caller: Who, app: Service, body: Document) -> Answer<HttpResponse> {
+    // Someone who may not subscribe is told that, and not what is wrong with their body.
     caller.require(Role::PlatformAdmin)?;
-    let (id, WebhookRequest { url, events }) = (Uuid::now_v7(), body.parse()?);
-    let (secret, sealed) = new_secret(&intake, id)?;
-    check(&intake, Some(&url), events.as_deref()).await?;
-    let mut tx = intake.store.begin().await?;
-    let webhook = tx.subscribe(id, &url, &events.unwrap_or(vec!["*".into()]), &sealed, &caller.subject).await?;
-    audit(tx, "webhook.created", &caller, &webhook).await?;
-    let location = ("location", format!("/v1/webhooks/{id}"));
-    Ok(HttpResponse::Created().insert_header(location).json(Webhook { secret: Some(secret), ..webhook }))
+    let webhook = app.subscribe(&caller, body.parse()?).await?;
+    Ok(HttpResponse::Created().insert_header(("location", format!("/v1/webhooks/{}", webhook.id))).json(webhook))
 }
 
 /// Read a subscription
@@ -109,9 +89,8 @@ async fn create(caller: Who, intake: Service, body: Document) -> Answer<HttpResp
     responses((status = 200, description = "Without its secret.", body = Webhook)),
 )]
 #[get("/v1/webhooks/{id}")]
-async fn read(caller: Who, intake: Service, path: Path<WebhookPath>) -> Answer<Json<Webhook>> {
-    caller.require(Role::Auditor)?;
-    Ok(Json(path.found(intake.store.webhook(path.id).await?)?))
+async fn read(caller: Who, app: Service, path: Path<WebhookPath>) -> Answer<Json<Webhook>> {
+    Ok(Json(app.webhook(&caller, path.id).await?))
 }
 
 /// Change a subscription, or turn it on or off
@@ -123,14 +102,8 @@ async fn read(caller: Who, intake: Service, path: Path<WebhookPath>) -> Answer<J
     responses((status = 200, description = "As it is now.", body = Webhook)),
 )]
 #[patch("/v1/webhooks/{id}")]
-async fn change(caller: Who, intake: Service, path: Path<WebhookPath>, body: Document) -> Answer<Json<Webhook>> {
-    caller.require(Role::PlatformAdmin)?;
-    let wanted: WebhookChange = body.parse()?;
-    check(&intake, wanted.url.as_deref(), wanted.events.as_deref()).await?;
-    let mut tx = intake.store.begin().await?;
-    let webhook = path.found(tx.change_webhook(path.id, &wanted).await?)?;
-    audit(tx, "webhook.changed", &caller, &webhook).await?;
-    Ok(Json(webhook))
+async fn change(caller: Who, app: Service, path: Path<WebhookPath>, body: Document) -> Answer<Json<Webhook>> {
+    Ok(Json(app.change_webhook(&caller, path.id, &body.parse()?).await?))
 }
 
 /// Remove a subscription and its delivery log
@@ -141,11 +114,8 @@ async fn change(caller: Who, intake: Service, path: Path<WebhookPath>, body: Doc
     responses((status = 204, description = "It is gone.")),
 )]
 #[delete("/v1/webhooks/{id}")]
-async fn remove(caller: Who, intake: Service, path: Path<WebhookPath>) -> Answer<HttpResponse> {
-    caller.require(Role::PlatformAdmin)?;
-    let mut tx = intake.store.begin().await?;
-    let webhook = path.found(tx.unsubscribe(path.id).await?)?;
-    audit(tx, "webhook.deleted", &caller, &webhook).await?;
+async fn remove(caller: Who, app: Service, path: Path<WebhookPath>) -> Answer<HttpResponse> {
+    app.unsubscribe(&caller, path.id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -158,17 +128,9 @@ async fn remove(caller: Who, intake: Service, path: Path<WebhookPath>) -> Answer
     responses((status = 200, description = "With its new `secret`, which is never shown again.", body = Webhook)),
 )]
 #[post("/v1/webhooks/{id}/rotate")]
-async fn rotate(caller: Who, intake: Service, path: Path<WebhookPath>, body: Document) -> Answer<Json<Webhook>> {
-    caller.require(Role::PlatformAdmin)?;
-    let overlap = body.parse::<Rotation>()?.keep_old_for.map_or(DAY, |period| period.0);
-    if overlap > 30 * DAY {
-        return Err(Faults::one("/keepOldFor", "must be at most 30d").into());
-    }
-    let (secret, sealed) = new_secret(&intake, path.id)?;
-    let mut tx = intake.store.begin().await?;
-    let webhook = path.found(tx.rotate_secret(path.id, &sealed, overlap).await?)?;
-    audit(tx, "webhook.rotated", &caller, &webhook).await?;
-    Ok(Json(Webhook { secret: Some(secret), ..webhook }))
+async fn rotate(caller: Who, app: Service, path: Path<WebhookPath>, body: Document) -> Answer<Json<Webhook>> {
+    let Rotation { keep_old_for } = body.parse()?;
+    Ok(Json(app.rotate_secret(&caller, path.id, keep_old_for.map(|period| period.0)).await?))
 }
 
 /// Read a subscription's delivery log
@@ -181,14 +143,12 @@ async fn rotate(caller: Who, intake: Service, path: Path<WebhookPath>, body: Doc
 #[get("/v1/webhooks/{id}/deliveries")]
 async fn deliveries(
     caller: Who,
-    intake: Service,
+    app: Service,
     path: Path<WebhookPath>,
     Filtered(filter): Filtered<Filter>,
     paging: Query<Paging>,
 ) -> Answer<Json<Page<Delivery>>> {
-    caller.require(Role::Auditor)?;
-    path.found(intake.store.webhook(path.id).await?)?;
-    Ok(Json(intake.store.deliveries(path.id, filter.state, paging.cursor()?, paging.limit()?).await?))
+    Ok(Json(app.deliveries(&caller, path.id, filter.state, paging.cursor()?, paging.limit()?).await?))
 }
 
 /// Send deliveries again
@@ -200,48 +160,7 @@ async fn deliveries(
     responses((status = 202, description = "They are due now, with all their retries ahead.", body = Replayed)),
 )]
 #[post("/v1/webhooks/{id}/replay")]
-async fn replay(caller: Who, intake: Service, path: Path<WebhookPath>, body: Document) -> Answer<HttpResponse> {
-    caller.require(Role::PlatformAdmin)?;
+async fn replay(caller: Who, app: Service, path: Path<WebhookPath>, body: Document) -> Answer<HttpResponse> {
     let Replay { delivery } = body.parse()?;
-    let webhook = path.found(intake.store.webhook(path.id).await?)?;
-    if !webhook.enabled {
-        return Err(refusal(Code::Conflict, "The subscription is off. Set `enabled` to true first."));
-    }
-    let mut tx = intake.store.begin().await?;
-    let count = tx.replay(path.id, delivery).await?;
-    if let (Some(delivery), 0) = (delivery, count) {
-        return Err(Problem::not_found("delivery", delivery).into());
-    }
-    audit(tx, "webhook.replayed", &caller, &webhook).await?;
-    Ok(HttpResponse::Accepted().json(Replayed { deliveries: count }))
-}
-
-async fn check(intake: &Intake, url: Option<&str>, events: Option<&[String]>) -> Result<(), Faults> {
-    let mut faults = Faults::default();
-    if let Some(url) = url.and_then(|url| faults.note("/url", receiver(url)))
-        && let Err(refused) = Guard::new(&intake.config.webhooks).check(&url).await
-    {
-        faults.add("/url", refused.to_string());
-    }
-    if let Some(events) = events {
-        check_events(events, &mut faults);
-    }
-    faults.into_result()
-}
-
-/// As it is shown, and as it is stored.
-fn new_secret(intake: &Intake, webhook: Uuid) -> Answer<(String, Vec<u8>)> {
-    let make = || {
-        let secret = Secret::generate()?;
-        Ok((secret.reveal(), Keys::read(&intake.config.webhooks)?.seal(webhook, &secret)?))
-    };
-    make().map_err(|error: KeyError| refusal(Code::Conflict, format!("No secret can be made: {error}.")))
-}
-
-/// Commits. The event has only the receiver's host, because the rest of its URL can hold a token.
-async fn audit(mut tx: Tx, event: &str, caller: &Caller, webhook: &Webhook) -> store::Result<()> {
-    let host = receiver(&webhook.url).ok().and_then(|url| url.host_str().map(String::from));
-    let data = json!({"webhook": webhook.id, "host": host, "events": webhook.events, "enabled": webhook.enabled});
-    tx.event(event, &caller.subject, None, data);
-    tx.commit().await
+    Ok(HttpResponse::Accepted().json(Replayed { deliveries: app.replay_deliveries(&caller, path.id, delivery).await? }))
 }

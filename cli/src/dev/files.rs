@@ -25,7 +25,7 @@ impl Files<'_> {
         self.sandbox.dir().join(name)
     }
 
-    /// The configuration, if an earlier start wrote it.
+    /// Returns the configuration, if an earlier start wrote it.
     pub fn config(&self) -> Result<Option<Config>> {
         let file = self.path("tenantry.yaml");
         // A variable that is meant for a real installation must not lead the sandbox to that one's database.
@@ -57,7 +57,7 @@ impl Files<'_> {
         self.config()?.context("the configuration is gone")
     }
 
-    /// What the configuration names. The keys are written once.
+    /// Writes the credentials that the configuration names. The keys are written once.
     pub async fn write_credentials(&self) -> Result<()> {
         for file in ["secrets.key", "states.key"].map(|name| self.path(name)).iter().filter(|file| !file.exists()) {
             write_private(file, &sandbox::secret())?;
@@ -65,7 +65,7 @@ impl Files<'_> {
         write_private(&self.path("provisioner.url"), &sandbox::provisioner(&self.database).await?)
     }
 
-    /// Answers with the API's URL and the administrator's token.
+    /// Returns the API's URL and the administrator's token.
     pub fn write_env(&self, address: &str) -> Result<(String, String)> {
         let url = format!("http://{}", address.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]"));
         let token = self.issuer.token("admin", &[Role::PlatformAdmin.to_string()], &[])?;
@@ -104,7 +104,7 @@ pub fn link(original: &Path, link: &Path) -> Result<()> {
     Ok(fs::rename(draft, link)?)
 }
 
-/// One word to a shell.
+/// Quotes the text as a single shell word.
 pub fn quote(text: &str) -> String {
     shlex::try_quote(text).unwrap_or_default().into()
 }

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use app::App;
 use cluster::Credentials;
 use domain::config::{Config, SYSTEM_NAMESPACE, WORKER_ACCOUNT};
-use domain::{Role, Timestamp};
+use domain::{ClusterStatus, Role, Timestamp};
 use sandbox::{Issuer, Options, Sandbox};
-use store::Store;
 use tokio_util::sync::CancellationToken;
 
 use self::files::Files;
@@ -104,7 +104,7 @@ impl Dev {
         let config = Arc::new(files.ensure_config(listener.local_addr()?)?);
         let address = if self.services_only { config.listen.clone() } else { listener.local_addr()?.to_string() };
         let (url, token) = files.write_env(&address)?;
-        tokio::try_join!(async { Ok(store::migrate(&config.database).await?) }, bootstrap(sandbox, &config))?;
+        tokio::try_join!(async { Ok(app::migrate(config.clone()).await?) }, bootstrap(sandbox, &config))?;
 
         if self.services_only {
             drop(listener);
@@ -112,11 +112,9 @@ impl Dev {
             stop.cancelled().await;
             return Ok(());
         }
-        let (started, api, worker) =
-            (chrono::Utc::now(), serve::open(config.clone()).await?, serve::open(config).await?);
-        let store = api.store.clone();
+        let (started, app) = (chrono::Utc::now(), App::open(config.clone()).await?);
         let announce = async {
-            await_pools(&store, started).await?;
+            await_pools(&app, started).await?;
             say!("Tenantry is ready at {url}");
             if self.demo {
                 demo::run(&url, &token).await?;
@@ -125,7 +123,7 @@ impl Dev {
             Ok(())
         };
         let announce = async { stop.run_until_cancelled(announce).await.unwrap_or(Ok(())) };
-        tokio::try_join!(serve::api(api, listener, stop.clone()), serve::worker(worker, stop.clone()), announce)
+        tokio::try_join!(serve::api(app.clone(), listener, stop.clone()), serve::worker(config, stop.clone()), announce)
             .map(drop)
     }
 }
@@ -138,8 +136,9 @@ async fn bootstrap(sandbox: &Sandbox, config: &Config) -> Result<()> {
     sandbox.write_kubeconfig_for(SYSTEM_NAMESPACE, WORKER_ACCOUNT, &sandbox.dir().join("worker.kubeconfig")).await
 }
 
-async fn await_pools(store: &Store, since: Timestamp) -> Result<()> {
-    while store.overview().await?.observations.get(CLUSTER).is_none_or(|seen| seen.time < since) {
+async fn await_pools(app: &App, since: Timestamp) -> Result<()> {
+    let is_seen = |cluster: &ClusterStatus| *cluster.name == *CLUSTER && cluster.observed_at >= Some(since);
+    while !app.clusters().await?.iter().any(is_seen) {
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! `tenantry config check`: all of a configuration's faults, each under its key.
+//! `tenantry config check`, which reports each error in a configuration under its key.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use cluster::Credentials;
 use domain::config::{self, Config};
 use domain::{Faults, pointer};
 
-use super::{ConfigFile, in_file, read};
+use super::file::{ConfigFile, in_file, read};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -72,7 +72,7 @@ async fn files(config: &Config, faults: &mut Faults) {
         note(pointer("/api/tls", key), Some(error.to_string()));
     }
     for (index, policy) in config.policies.iter().enumerate() {
-        note(format!("/policies/{index}"), failure(intake::check_policy(policy)));
+        note(format!("/policies/{index}"), failure(app::check_policy(policy)));
     }
     if !config.webhooks.key_files.is_empty() {
         note("/webhooks/keyFiles".into(), failure(integrations::webhooks::Keys::read(&config.webhooks)));

@@ -6,8 +6,11 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::client::send;
-use super::follow::{PATIENCE, SubmitOptions};
-use super::{Ending, Terminal, confirm, plan, views};
+use super::context::Terminal;
+use super::exit::ExitStatus;
+use super::follow::{DEFAULT_TIMEOUT_SECONDS, SubmitOptions};
+use super::prompt::confirm;
+use super::{plan, views};
 
 #[derive(clap::Args)]
 pub struct Delete {
@@ -22,18 +25,18 @@ pub struct Delete {
     #[arg(long, conflicts_with = "namespace")]
     release: bool,
     #[command(flatten)]
-    terms: SubmitOptions,
+    options: SubmitOptions,
 }
 
 impl Delete {
-    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal) -> Result<ExitStatus> {
         let delete =
             |path: &[&str]| terminal.client.request(Method::DELETE, &[&["tenants", &self.tenant], path].concat());
         let request = match &self.namespace {
             Some(namespace) => delete(&["namespaces", namespace]).query(&[("cluster", &self.cluster)]),
             None => delete(&[]).query(&[("release", self.release)]),
         };
-        terminal.change(request, &self.terms).await
+        terminal.change(request, &self.options).await
     }
 }
 
@@ -43,13 +46,13 @@ pub struct Rollback {
     /// One of those that `tenantry get revisions TENANT` lists
     revision: u32,
     #[command(flatten)]
-    terms: SubmitOptions,
+    options: SubmitOptions,
 }
 
 impl Rollback {
-    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal) -> Result<ExitStatus> {
         let request = terminal.client.request(Method::POST, &["tenants", &self.tenant, "rollback"]);
-        terminal.change(request.json(&json!({"revision": self.revision})), &self.terms).await
+        terminal.change(request.json(&json!({"revision": self.revision})), &self.options).await
     }
 }
 
@@ -69,14 +72,18 @@ pub struct Offboard {
 }
 
 impl Offboard {
-    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal) -> Result<ExitStatus> {
         let kind = if self.group { MemberKind::Group } else { MemberKind::User }.to_string();
         let request = || terminal.client.request(Method::DELETE, &["members", &kind, &self.name]);
         let mut operations = send::<Page<Operation>>(request().query(&[("dryRun", true)])).await?.items;
-        operations.iter().for_each(|operation| terminal.tell(plan::view(operation)));
-        terminal.tell(format_args!("{kind} {} is in {}.", self.name, views::count(operations.len(), "tenant")));
+        operations.iter().for_each(|operation| terminal.print_message(plan::view(operation)));
+        terminal.print_message(format_args!(
+            "{kind} {} is in {}.",
+            self.name,
+            views::count(operations.len(), "tenant")
+        ));
         if operations.is_empty() && !self.group {
-            terminal.tell("If that is a group's name, add --group.");
+            terminal.print_message("If that is a group's name, add --group.");
         }
         if !self.dry_run && !operations.is_empty() {
             if !self.yes {
@@ -84,7 +91,7 @@ impl Offboard {
             }
             operations.clear();
             for operation in send::<Page<Operation>>(request()).await?.items {
-                operations.push(terminal.follow(operation, PATIENCE).await?);
+                operations.push(terminal.follow(operation, DEFAULT_TIMEOUT_SECONDS).await?);
             }
         }
         terminal.emit_operations(operations, false)
@@ -103,28 +110,30 @@ pub struct Drift {
 #[derive(clap::Subcommand)]
 enum Remedy {
     /// Make the cluster match the tenant again
-    Repair(Remedied),
+    Repair(RemedyArgs),
     /// Make the tenant match the cluster, as a new revision
-    Accept(Remedied),
+    Accept(RemedyArgs),
 }
 
 #[derive(clap::Args)]
-struct Remedied {
+struct RemedyArgs {
     tenant: TenantName,
     #[command(flatten)]
-    terms: SubmitOptions,
+    options: SubmitOptions,
 }
 
 impl Drift {
-    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
-        let (verb, Remedied { tenant, terms }) = match (&self.remedy, &self.tenant) {
-            (Some(Remedy::Repair(remedied)), _) => ("repair", remedied),
-            (Some(Remedy::Accept(remedied)), _) => ("accept", remedied),
+    pub async fn run(&self, terminal: &Terminal) -> Result<ExitStatus> {
+        let (verb, RemedyArgs { tenant, options }) = match (&self.remedy, &self.tenant) {
+            (Some(Remedy::Repair(args)), _) => ("repair", args),
+            (Some(Remedy::Accept(args)), _) => ("accept", args),
             (None, tenant) => {
                 let path = tenant.as_ref().map_or(vec!["drift"], |tenant| vec!["tenants", tenant, "drift"]);
-                return terminal.show(&terminal.client.list(&path, &()).await?, views::drift).map(|()| Ending::Done);
+                return terminal
+                    .show(&terminal.client.list(&path, &()).await?, views::drift)
+                    .map(|()| ExitStatus::Done);
             }
         };
-        terminal.change(terminal.client.request(Method::POST, &["tenants", tenant, "drift", verb]), terms).await
+        terminal.change(terminal.client.request(Method::POST, &["tenants", tenant, "drift", verb]), options).await
     }
 }

@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 use super::views;
 
 /// How many calls a command about many tenants makes at a time.
-pub const AT_ONCE: usize = 8;
-/// For how long one call waits for the rate limit, in all.
-const MOST_DELAY: Duration = Duration::from_secs(300);
+pub const CONCURRENT_REQUESTS: usize = 8;
+/// The longest that one call waits for the rate limit, over all its retries.
+const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(300);
 
 /// A refusal by the API, worded for a terminal.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +37,7 @@ impl Client {
         Ok(Self { http: http.build()?, url, token: token.trim().into() })
     }
 
-    /// A request to the path under `/v1` with these segments.
+    /// Builds a request to the path under `/v1` with these segments.
     pub fn request(&self, method: Method, segments: &[&str]) -> RequestBuilder {
         let mut url = self.url.clone();
         if let Ok(mut path) = url.path_segments_mut() {
@@ -56,7 +56,7 @@ impl Client {
         named.cloned().or(default.map(|cluster| cluster.name)).context("name a cluster with --cluster")
     }
 
-    /// All the pages of a list, as one.
+    /// Fetches all the pages of a list, and returns them as one.
     pub async fn list<T: DeserializeOwned>(
         &self,
         segments: &[&str],
@@ -79,12 +79,12 @@ impl Client {
 }
 
 pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
-    answer(request).await?.json().await.context("the answer isn't Tenantry's")
+    send_raw(request).await?.json().await.context("the answer isn't Tenantry's")
 }
 
-/// A successful response.
-pub async fn answer(request: RequestBuilder) -> Result<Response> {
-    let response = past_rate_limit(request).await?;
+/// Sends the request, and returns the response if its status is a success.
+pub async fn send_raw(request: RequestBuilder) -> Result<Response> {
+    let response = send_with_retries(request).await?;
     let status = response.status();
     if status.is_success() {
         return Ok(response);
@@ -95,16 +95,17 @@ pub async fn answer(request: RequestBuilder) -> Result<Response> {
         .map_or_else(|_| anyhow!("the server answered {status}"), |problem| Refused(problem).into()))
 }
 
-/// A call that got 429 wasn't acted on, so even a change can be sent again.
-async fn past_rate_limit(request: RequestBuilder) -> Result<Response> {
+/// Retries after a 429. The server didn't act on such a request, so even a change is safe to send again.
+async fn send_with_retries(request: RequestBuilder) -> Result<Response> {
     let mut waited = Duration::ZERO;
     loop {
         let attempt = request.try_clone().context("the request can't be made; is TENANTRY_TOKEN one line?")?;
         let response = attempt.send().await.context("Tenantry can't be reached")?;
-        let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u32>().ok());
-        let pause = Duration::from_secs(asked.unwrap_or(1).max(1).into());
+        let retry_after =
+            response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u32>().ok());
+        let pause = Duration::from_secs(retry_after.unwrap_or(1).max(1).into());
         waited += pause;
-        if response.status() != StatusCode::TOO_MANY_REQUESTS || waited > MOST_DELAY {
+        if response.status() != StatusCode::TOO_MANY_REQUESTS || waited > MAX_RATE_LIMIT_WAIT {
             return Ok(response);
         }
         tokio::time::sleep(pause).await;

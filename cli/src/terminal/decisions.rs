@@ -7,8 +7,11 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::client::send;
-use super::follow::{PATIENCE, SubmitOptions, progress};
-use super::{Ending, Terminal, confirm, is_attended, plan, views};
+use super::context::Terminal;
+use super::exit::ExitStatus;
+use super::follow::{DEFAULT_TIMEOUT_SECONDS, SubmitOptions, progress};
+use super::prompt::{confirm, is_interactive};
+use super::{plan, views};
 
 #[derive(clap::Args)]
 pub struct Approve {
@@ -30,28 +33,28 @@ pub struct Approve {
 }
 
 impl Approve {
-    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
-        let mut operations = self.chosen(terminal).await?;
+    pub async fn run(&self, terminal: &Terminal) -> Result<ExitStatus> {
+        let mut operations = self.selected(terminal).await?;
         for operation in &mut operations {
             if operation.state == State::AwaitingApproval && !operation.plan.complete {
-                terminal.tell(progress(operation));
-                terminal.await_end(operation, PATIENCE, |_| ()).await?;
+                terminal.print_message(progress(operation));
+                terminal.await_end(operation, DEFAULT_TIMEOUT_SECONDS, |_| ()).await?;
             }
-            terminal.tell(format_args!(
+            terminal.print_message(format_args!(
                 "{} asks, in {}:\n{}",
                 views::plain(&operation.requested_by),
                 operation.id,
                 plan::view(operation)
             ));
         }
-        if !self.yes && self.digest.is_none() && (is_attended() || operations.iter().any(plan::is_destructive)) {
+        if !self.yes && self.digest.is_none() && (is_interactive() || operations.iter().any(plan::is_destructive)) {
             confirm(&if operations.len() == 1 {
                 "Approve?".into()
             } else {
                 format!("Approve all {}?", operations.len())
             })?;
         }
-        let (mut approved, mut worst) = (Vec::new(), Ending::Done);
+        let (mut approved, mut worst) = (Vec::new(), ExitStatus::Done);
         for Operation { id, plan, .. } in operations {
             let approval =
                 Approval { digest: self.digest.clone().unwrap_or(plan.digest), comment: self.comment.clone() };
@@ -63,21 +66,21 @@ impl Approve {
                 Ok(operation) => approved.push(operation),
                 Err(error) => {
                     eprintln!("{id} isn't approved: {error}");
-                    worst = Ending::Failed;
+                    worst = ExitStatus::Failed;
                 }
             }
         }
         let mut followed = Vec::new();
         for operation in approved {
-            followed.push(terminal.follow(operation, PATIENCE).await?);
+            followed.push(terminal.follow(operation, DEFAULT_TIMEOUT_SECONDS).await?);
         }
-        terminal.emit_operations(followed, self.ids.len() == 1).map(|ending| ending.max(worst))
+        terminal.emit_operations(followed, self.ids.len() == 1).map(|exit_status| exit_status.max(worst))
     }
 
-    async fn chosen(&self, terminal: &Terminal) -> Result<Vec<Operation>> {
-        let (client, mut chosen) = (&terminal.client, Vec::new());
+    async fn selected(&self, terminal: &Terminal) -> Result<Vec<Operation>> {
+        let (client, mut selected) = (&terminal.client, Vec::new());
         for id in &self.ids {
-            chosen.push(client.get(&["operations", &id.to_string()]).await?);
+            selected.push(client.get(&["operations", &id.to_string()]).await?);
         }
         if self.adoptions {
             let me: Caller = client.get(&["me"]).await?;
@@ -85,12 +88,12 @@ impl Approve {
                 client.list::<Operation>(&["operations"], &[("state", State::AwaitingApproval)]).await?;
             let qualifies =
                 |one: &Operation| one.plan.adopts() && !plan::is_destructive(one) && !one.was_asked_by(&me.subject);
-            chosen.extend(items.into_iter().rev().filter(qualifies));
+            selected.extend(items.into_iter().rev().filter(qualifies));
         }
-        if chosen.is_empty() {
+        if selected.is_empty() {
             bail!("no adoption awaits your approval");
         }
-        Ok(chosen)
+        Ok(selected)
     }
 }
 
@@ -104,10 +107,12 @@ pub struct Stop {
 }
 
 impl Stop {
-    pub async fn run(&self, terminal: &Terminal, verb: &str) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal, verb: &str) -> Result<ExitStatus> {
         let request = terminal.client.request(Method::POST, &["operations", &self.id.to_string(), verb]);
         let operation: Operation = send(request.json(&json!({"comment": self.comment}))).await?;
-        terminal.show(&operation, |one| format!("{}: {} {}.", one.tenant, one.kind, one.state)).map(|()| Ending::Done)
+        terminal
+            .show(&operation, |one| format!("{}: {} {}.", one.tenant, one.kind, one.state))
+            .map(|()| ExitStatus::Done)
     }
 }
 
@@ -116,13 +121,16 @@ pub struct Retry {
     /// The tenant's latest operation
     id: Uuid,
     #[command(flatten)]
-    terms: SubmitOptions,
+    options: SubmitOptions,
 }
 
 impl Retry {
-    pub async fn run(&self, terminal: &Terminal) -> Result<Ending> {
+    pub async fn run(&self, terminal: &Terminal) -> Result<ExitStatus> {
         terminal
-            .change(terminal.client.request(Method::POST, &["operations", &self.id.to_string(), "retry"]), &self.terms)
+            .change(
+                terminal.client.request(Method::POST, &["operations", &self.id.to_string(), "retry"]),
+                &self.options,
+            )
             .await
     }
 }

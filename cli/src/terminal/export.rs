@@ -1,4 +1,4 @@
-//! Tenants as files for other tools.
+//! Exports tenants as files for other tools.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
@@ -10,9 +10,10 @@ use planner::export::{Files, KUSTOMIZATION, kustomization};
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 
-use super::client::{AT_ONCE, send};
+use super::client::{CONCURRENT_REQUESTS, send};
+use super::context::Terminal;
 use super::reading::Selection;
-use super::{Terminal, views};
+use super::views;
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -71,7 +72,7 @@ impl Export {
     pub async fn run(&self, terminal: &Terminal) -> Result<()> {
         let is_text = self.dir.is_none() && terminal.output.is_none();
         ensure!(!is_text || self.choice.format != Tool::Kustomize, "Kustomize reads a folder; name one with --dir");
-        let clusters = self.chosen(terminal).await?;
+        let clusters = self.selected(terminal).await?;
         if clusters.len() > 1 && (is_text || self.choice.server.is_some()) {
             let names = clusters.keys().map(|name| &**name).collect::<Vec<_>>().join(", ");
             let or = if self.choice.server.is_some() { "" } else { ", or give --dir to get a folder for each" };
@@ -88,12 +89,16 @@ impl Export {
             return terminal.show(&folder, |folder| joined(folder).trim_end().into());
         };
         self.write(dir, &folder.files)?;
-        terminal.tell(format_args!("Wrote {} to {}.", views::count(folder.files.len(), "file"), dir.display()));
+        terminal.print_message(format_args!(
+            "Wrote {} to {}.",
+            views::count(folder.files.len(), "file"),
+            dir.display()
+        ));
         terminal.emit(&folder)
     }
 
-    /// The tenants to export from each cluster.
-    async fn chosen(&self, terminal: &Terminal) -> Result<BTreeMap<ClusterName, BTreeSet<TenantName>>> {
+    /// Returns the tenants to export from each cluster.
+    async fn selected(&self, terminal: &Terminal) -> Result<BTreeMap<ClusterName, BTreeSet<TenantName>>> {
         let mut clusters = BTreeMap::<_, BTreeSet<_>>::new();
         for Tenant { name, applied_revision, revision, namespaces, .. } in
             self.selection.among(terminal, &self.tenants).await?
@@ -102,14 +107,16 @@ impl Export {
                 eprintln!("{name} is left out: nothing has been delivered for it.");
                 continue;
             }
-            let mut places: Vec<_> = namespaces.into_iter().map(|namespace| namespace.cluster).collect();
+            let mut tenant_clusters: Vec<_> = namespaces.into_iter().map(|namespace| namespace.cluster).collect();
             if applied_revision.is_some_and(|applied| applied != revision) {
                 eprintln!("{name} is exported as it was delivered, which is behind its revision {revision}.");
                 let tenant: Tenant = terminal.client.get(&["tenants", &name]).await?;
-                places = tenant.handover.into_iter().map(|handover| handover.cluster).collect();
+                tenant_clusters = tenant.handover.into_iter().map(|handover| handover.cluster).collect();
             }
-            places.retain(|cluster| self.selection.cluster.as_deref().is_none_or(|only| only == &**cluster));
-            places.into_iter().for_each(|cluster| _ = clusters.entry(cluster).or_default().insert(name.clone()));
+            tenant_clusters.retain(|cluster| self.selection.cluster.as_deref().is_none_or(|only| only == &**cluster));
+            tenant_clusters
+                .into_iter()
+                .for_each(|cluster| _ = clusters.entry(cluster).or_default().insert(name.clone()));
         }
         ensure!(!clusters.is_empty(), "there is no tenant to export");
         Ok(clusters)
@@ -123,7 +130,7 @@ impl Export {
             let Folder { files } = send(request).await.with_context(|| tenant.clone())?;
             anyhow::Ok(if is_nested { within(&format!("{tenant}/"), files) } else { files })
         };
-        let mut files: Files = stream::iter(tenants).map(one).buffered(AT_ONCE).try_concat().await?;
+        let mut files: Files = stream::iter(tenants).map(one).buffered(CONCURRENT_REQUESTS).try_concat().await?;
         if is_nested {
             files.insert(KUSTOMIZATION.into(), kustomization(tenants.iter().map(|name| &**name)));
         }

@@ -4,12 +4,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use console::style;
-use domain::*;
+use domain::{Operation, OperationKind, Page, State, TenantName};
 use indicatif::ProgressBar;
 use reqwest::{Method, RequestBuilder};
 
 use super::client::send;
-use super::{Ending, Terminal, confirm, is_attended, plan, views};
+use super::context::Terminal;
+use super::exit::ExitStatus;
+use super::prompt::{confirm, is_interactive};
+use super::{plan, views};
 
 #[derive(Clone, clap::Args)]
 pub struct SubmitOptions {
@@ -26,51 +29,52 @@ pub struct SubmitOptions {
     #[arg(long, value_name = "REASON", global = true)]
     pub overbook: Option<String>,
     /// Stop following an operation after this many seconds; it goes on by itself
-    #[arg(long, value_name = "SECONDS", default_value_t = PATIENCE, global = true)]
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS, global = true)]
     pub timeout: u64,
 }
 
-pub const PATIENCE: u64 = 600;
+pub const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 
 impl SubmitOptions {
-    const PLAIN: Self = Self { dry_run: false, yes: true, review: false, overbook: None, timeout: PATIENCE };
+    const NON_INTERACTIVE: Self =
+        Self { dry_run: false, yes: true, review: false, overbook: None, timeout: DEFAULT_TIMEOUT_SECONDS };
 
-    pub fn on(&self, request: RequestBuilder, dry_run: bool) -> RequestBuilder {
+    pub fn add_to(&self, request: RequestBuilder, dry_run: bool) -> RequestBuilder {
         request.query(&[("dryRun", dry_run), ("review", self.review)]).query(&[("overbook", &self.overbook)])
     }
 }
 
 impl Terminal {
-    /// Answers with the operation as it was last seen. If `asks`, a destructive plan is confirmed before it is sent.
-    pub async fn submit(&self, request: RequestBuilder, terms: &SubmitOptions, asks: bool) -> Result<Operation> {
+    /// Returns the operation's last known state. If `confirms` is set, the user must confirm a destructive plan first.
+    pub async fn submit(&self, request: RequestBuilder, options: &SubmitOptions, confirms: bool) -> Result<Operation> {
         let mut shown = None;
-        if terms.dry_run || (asks && !terms.yes) {
-            let rehearsal = request.try_clone().context("the request can't be repeated")?;
-            let planned: Operation = send(terms.on(rehearsal, true)).await?;
+        if options.dry_run || (confirms && !options.yes) {
+            let dry_run_request = request.try_clone().context("the request can't be repeated")?;
+            let planned: Operation = send(options.add_to(dry_run_request, true)).await?;
             let view = shown.insert(plan::view(&planned));
-            self.tell(view);
-            if terms.dry_run {
+            self.print_message(view);
+            if options.dry_run {
                 return Ok(planned);
             }
             if plan::is_destructive(&planned) {
                 confirm("Go ahead?")?;
             }
         }
-        let operation: Operation = send(terms.on(request, false)).await?;
+        let operation: Operation = send(options.add_to(request, false)).await?;
         if let Some(view) = Some(plan::view(&operation)).filter(|view| Some(view) != shown.as_ref()) {
-            self.tell(view);
+            self.print_message(view);
         }
-        self.follow(operation, terms.timeout).await
+        self.follow(operation, options.timeout).await
     }
 
-    /// One change from end to end, for a command that makes no other.
-    pub async fn change(&self, request: RequestBuilder, terms: &SubmitOptions) -> Result<Ending> {
-        self.emit_operations(vec![self.submit(request, terms, true).await?], true)
+    /// Submits, follows and prints a change, for a command that makes only one.
+    pub async fn change(&self, request: RequestBuilder, options: &SubmitOptions) -> Result<ExitStatus> {
+        self.emit_operations(vec![self.submit(request, options, true).await?], true)
     }
 
     /// Prints a command's operations if `-o` asks for it: as a list, unless the command was about a single one.
-    pub fn emit_operations(&self, operations: Vec<Operation>, single: bool) -> Result<Ending> {
-        let worst = operations.iter().map(ending).max().unwrap_or_default();
+    pub fn emit_operations(&self, operations: Vec<Operation>, single: bool) -> Result<ExitStatus> {
+        let worst = operations.iter().map(exit_status).max().unwrap_or_default();
         match operations.first().filter(|_| single) {
             Some(only) => self.emit(only)?,
             None => self.emit(&Page::from(operations))?,
@@ -78,37 +82,37 @@ impl Terminal {
         Ok(worst)
     }
 
-    /// Onboards one tenant, and tells how that went.
+    /// Onboards one tenant, and prints the result.
     pub async fn onboard(&self, name: &str, document: &serde_json::Value) {
         let request = self.client.request(Method::PUT, &["tenants", name]).json(document);
-        if let Err(error) = self.submit(request, &SubmitOptions::PLAIN, false).await {
-            self.tell(style(error).red());
+        if let Err(error) = self.submit(request, &SubmitOptions::NON_INTERACTIVE, false).await {
+            self.print_message(style(error).red());
         }
     }
 
     pub async fn follow(&self, mut operation: Operation, timeout: u64) -> Result<Operation> {
-        let (shown, spinner) = (Shown::of(&operation), ProgressBar::new_spinner());
-        if is_attended() {
+        let (shown, spinner) = (ShownPlan::of(&operation), ProgressBar::new_spinner());
+        if is_interactive() {
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
         let report = |operation: &Operation| {
             let progress = progress(operation);
             if spinner.is_hidden() && progress != spinner.message() {
-                self.tell(&progress);
+                self.print_message(&progress);
             }
             spinner.set_message(progress);
         };
         self.await_end(&mut operation, timeout, report).await?;
         spinner.finish_and_clear();
-        shown.news(&operation).inspect(|news| self.tell(news));
-        self.tell([views::checks(&operation), conclusion(&operation)].join("\n").trim_start());
+        shown.update(&operation).inspect(|update| self.print_message(update));
+        self.print_message([views::checks(&operation), conclusion(&operation)].join("\n").trim_start());
         if (operation.kind, operation.state) == (OperationKind::Create, State::Succeeded) {
-            self.hand_over(&operation.tenant).await;
+            self.print_handover(&operation.tenant).await;
         }
         Ok(operation)
     }
 
-    /// Reads the operation again until it ends, needs an approval or the time is up, and reports on it meanwhile.
+    /// Polls the operation until it ends, needs an approval or times out, and calls `report` meanwhile.
     pub async fn await_end(
         &self,
         operation: &mut Operation,
@@ -126,28 +130,29 @@ impl Terminal {
     }
 
     /// Tells a new tenant's team how to start. The onboarding has succeeded even if the tenant can't be read.
-    pub async fn hand_over(&self, name: &TenantName) {
+    pub async fn print_handover(&self, name: &TenantName) {
         match self.client.get(&["tenants", name]).await {
-            Ok(tenant) => self
-                .tell(views::section(&format!("Handover of {name}"), &views::handover(&tenant)).replacen('\n', "", 1)),
-            Err(_) => self.tell(format_args!("For its handover, run: tenantry describe {name}")),
+            Ok(tenant) => self.print_message(
+                views::section(&format!("Handover of {name}"), &views::handover(&tenant)).replacen('\n', "", 1),
+            ),
+            Err(_) => self.print_message(format_args!("For its handover, run: tenantry describe {name}")),
         }
     }
 }
 
-/// Which plan the reader has seen.
-pub struct Shown {
+/// Identifies the plan that the user has been shown.
+pub struct ShownPlan {
     digest: String,
     complete: bool,
 }
 
-impl Shown {
+impl ShownPlan {
     pub fn of(Operation { plan, .. }: &Operation) -> Self {
         Self { digest: plan.digest.clone(), complete: plan.complete }
     }
 
-    /// The operation's plan, if that is another by now.
-    pub fn news(&self, operation: &Operation) -> Option<String> {
+    /// Returns the operation's plan as text, if it has changed since it was shown.
+    pub fn update(&self, operation: &Operation) -> Option<String> {
         let cause = match operation.plan.complete && !self.complete {
             true => "OpenTofu has planned the add-ons",
             false if operation.plan.digest != self.digest => "The cluster has changed, and so has the plan",
@@ -157,7 +162,7 @@ impl Shown {
     }
 }
 
-/// A bar on standard error, if that is a terminal. It goes when it is dropped.
+/// Returns a progress bar, which is drawn if standard error is a terminal and cleared when it is dropped.
 pub fn bar(length: usize) -> ProgressBar {
     ProgressBar::new(length as u64).with_finish(indicatif::ProgressFinish::AndClear)
 }
@@ -197,18 +202,18 @@ pub fn conclusion(operation: &Operation) -> String {
     }
 }
 
-pub fn ending(operation: &Operation) -> Ending {
+pub fn exit_status(operation: &Operation) -> ExitStatus {
     let plan = &operation.plan;
     match operation.state {
         State::Planned
             if plan.changes.is_empty() && plan.approval_reasons.is_empty() && operation.revision.is_some() =>
         {
-            Ending::Done
+            ExitStatus::Done
         }
-        State::Planned if plan.changes.is_empty() && operation.kind == OperationKind::Repair => Ending::Done,
-        State::Planned => Ending::FoundChanges,
-        State::Succeeded => Ending::Done,
-        State::AwaitingApproval => Ending::AwaitsApproval,
-        _ => Ending::Failed,
+        State::Planned if plan.changes.is_empty() && operation.kind == OperationKind::Repair => ExitStatus::Done,
+        State::Planned => ExitStatus::FoundChanges,
+        State::Succeeded => ExitStatus::Done,
+        State::AwaitingApproval => ExitStatus::AwaitsApproval,
+        _ => ExitStatus::Failed,
     }
 }

@@ -1,33 +1,28 @@
-//! The API from a terminal.
+//! The commands that call the REST API.
 
 mod apply;
 mod changes;
 mod client;
+mod context;
 mod decisions;
+mod exit;
 mod export;
 mod follow;
+mod output;
 mod plan;
 mod pools;
+mod prompt;
 mod reading;
 mod reports;
 mod rollout;
 mod views;
 
-use std::io::{BufRead, IsTerminal};
-use std::process::ExitCode;
-
 use anyhow::{Result, bail};
-use serde::Serialize;
 
-use self::client::Client;
-
-/// Prints a line. A reader that has gone, as `head` does, is no error.
-macro_rules! say {
-    ($($text:tt)*) => {{
-        let _ = std::io::Write::write_fmt(&mut std::io::stdout(), format_args!("{}\n", format_args!($($text)*)));
-    }};
-}
-pub(crate) use say;
+pub use self::context::Terminal;
+use self::exit::ExitStatus;
+use self::output::Format;
+pub(crate) use self::output::{say, yaml_stream};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -82,45 +77,18 @@ pub struct With<T: clap::Args> {
     url: Option<String>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Json,
-    Yaml,
-}
-
-/// How a command ended. Of several endings, the greatest counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ending {
-    #[default]
-    Done,
-    FoundChanges,
-    AwaitsApproval,
-    Failed,
-}
-
-impl From<Ending> for ExitCode {
-    fn from(ending: Ending) -> Self {
-        Self::from(match ending {
-            Ending::Done => 0,
-            Ending::Failed => 1,
-            Ending::FoundChanges => 2,
-            Ending::AwaitsApproval => 3,
-        })
-    }
-}
-
 impl Command {
-    pub async fn run(self) -> Result<Ending> {
+    pub async fn run(self) -> Result<ExitStatus> {
         match self {
             Self::Apply(args) => args.own.run(&args.terminal()?).await,
-            Self::Get(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
-            Self::Describe(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
-            Self::Logs(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
-            Self::Pools(args) => args.terminal()?.pools(args.own.cluster.as_ref()).await.map(|()| Ending::Done),
-            Self::WhatIf(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
-            Self::Report(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
-            Self::Import(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
-            Self::Export(args) => args.own.run(&args.terminal()?).await.map(|()| Ending::Done),
+            Self::Get(args) => args.own.run(&args.terminal()?).await.map(|()| ExitStatus::Done),
+            Self::Describe(args) => args.own.run(&args.terminal()?).await.map(|()| ExitStatus::Done),
+            Self::Logs(args) => args.own.run(&args.terminal()?).await.map(|()| ExitStatus::Done),
+            Self::Pools(args) => args.terminal()?.pools(args.own.cluster.as_ref()).await.map(|()| ExitStatus::Done),
+            Self::WhatIf(args) => args.own.run(&args.terminal()?).await.map(|()| ExitStatus::Done),
+            Self::Report(args) => args.own.run(&args.terminal()?).await.map(|()| ExitStatus::Done),
+            Self::Import(args) => args.own.run(&args.terminal()?).await.map(|()| ExitStatus::Done),
+            Self::Export(args) => args.own.run(&args.terminal()?).await.map(|()| ExitStatus::Done),
             Self::Delete(args) => args.own.run(&args.terminal()?).await,
             Self::Rollback(args) => args.own.run(&args.terminal()?).await,
             Self::Offboard(args) => args.own.run(&args.terminal()?).await,
@@ -141,57 +109,4 @@ impl<T: clap::Args> With<T> {
         };
         Ok(Terminal { output: self.output, ..Terminal::to(url, &token)? })
     }
-}
-
-pub struct Terminal {
-    client: Client,
-    output: Option<Format>,
-}
-
-impl Terminal {
-    pub fn to(url: &str, token: &str) -> Result<Self> {
-        Ok(Self { client: Client::new(url, token)?, output: None })
-    }
-
-    /// Text for people. With `-o` it goes to standard error, so that standard output is only data.
-    fn tell(&self, text: impl std::fmt::Display) {
-        if self.output.is_some() { eprintln!("{text}") } else { say!("{text}") }
-    }
-
-    /// Prints data if `-o` asks for it.
-    fn emit(&self, data: &impl Serialize) -> Result<()> {
-        match self.output {
-            Some(Format::Json) => say!("{}", serde_json::to_string_pretty(data)?),
-            Some(Format::Yaml) => say!("{}", serde_saphyr::to_string(data)?.trim_end()),
-            None => {}
-        }
-        Ok(())
-    }
-
-    /// Prints data if `-o` asks for it, and otherwise its view.
-    fn show<T: Serialize>(&self, data: &T, view: impl FnOnce(&T) -> String) -> Result<()> {
-        if self.output.is_none() {
-            say!("{}", view(data));
-        }
-        self.emit(data)
-    }
-}
-
-pub fn yaml_stream(documents: &[impl Serialize]) -> Result<String> {
-    let documents = documents.iter().map(serde_saphyr::to_string).collect::<Result<Vec<_>, _>>()?;
-    Ok(documents.join("---\n").trim_end().into())
-}
-
-fn is_attended() -> bool {
-    std::io::stdin().is_terminal()
-}
-
-/// Fails unless the answer on standard input is yes.
-fn confirm(question: &str) -> Result<()> {
-    eprint!("{question} [y/N] ");
-    let answer = std::io::stdin().lock().lines().next().transpose()?.unwrap_or_default();
-    if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
-        bail!("nothing was done; answer yes, or pass --yes");
-    }
-    Ok(())
 }

@@ -1,7 +1,7 @@
-//! A plan, in colour.
+//! Renders a plan in colour.
 
 use console::{Color, style};
-use domain::*;
+use domain::{Action, Change, Operation, plan_text};
 
 pub fn is_destructive(operation: &Operation) -> bool {
     let harms = |change: &Change| {

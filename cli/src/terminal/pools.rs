@@ -1,9 +1,10 @@
 use anyhow::Result;
 use console::style;
-use domain::*;
+use domain::{ClusterName, ClusterStatus, Page, Pool, PoolName, Quantity};
 use serde::Serialize;
 
-use super::{Terminal, views};
+use super::context::Terminal;
+use super::views;
 
 const WIDTH: i128 = 30;
 

@@ -1,7 +1,7 @@
 //! The commands that change nothing.
 
 use anyhow::{Context, Result, bail};
-use domain::*;
+use domain::{ClusterName, Page, Phase, State, Tenant, TenantName, TenantSpec};
 use reqwest::Method;
 use serde::Serialize;
 use serde_json::Value;
@@ -9,7 +9,9 @@ use strum::VariantNames;
 use uuid::Uuid;
 
 use super::client::send;
-use super::{Format, Terminal, say, views, yaml_stream};
+use super::context::Terminal;
+use super::output::{Format, say, yaml_stream};
+use super::views;
 
 /// Which tenants.
 #[derive(clap::Args, Serialize)]
@@ -36,7 +38,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Of these tenants, or of all if none is named.
+    /// Returns the named tenants that match the selection, or all that match if none is named.
     pub async fn among(&self, terminal: &Terminal, named: &[TenantName]) -> Result<Vec<Tenant>> {
         let mut tenants = terminal.client.list::<Tenant>(&["tenants"], self).await?.items;
         if let Some(missing) = named.iter().find(|name| !tenants.iter().any(|tenant| tenant.name == **name)) {
@@ -95,7 +97,7 @@ impl Get {
     }
 }
 
-/// By default, a stream of YAML documents.
+/// Prints a list as a stream of YAML documents, unless `-o` asks for a format.
 fn documents<T: Serialize>(terminal: &Terminal, list: &Page<T>) -> Result<()> {
     let text = yaml_stream(&list.items)?;
     terminal.show(list, |_| text)

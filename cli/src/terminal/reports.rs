@@ -1,12 +1,14 @@
-//! Answers for those who plan and pay for capacity.
+//! The sizing and usage reports.
 
 use anyhow::Result;
-use domain::*;
+use domain::{CPU, Consumption, MEMORY, Page, Resources, Sizing};
 use reqwest::Method;
 use serde::Serialize;
 
-use super::client::{answer, send};
-use super::{Terminal, say, views};
+use super::client::{send, send_raw};
+use super::context::Terminal;
+use super::output::say;
+use super::views;
 
 #[derive(clap::Args)]
 pub struct Report {
@@ -53,7 +55,7 @@ impl Report {
             Which::Usage(period) if period.csv => {
                 say!(
                     "{}",
-                    answer(usage(period).query(&[("format", "csv")])).await?.text().await?.trim_end_matches('\n')
+                    send_raw(usage(period).query(&[("format", "csv")])).await?.text().await?.trim_end_matches('\n')
                 );
                 Ok(())
             }

@@ -1,9 +1,12 @@
-//! The API's answers as text for people.
+//! Renders the API's responses as text.
 
 use comfy_table::{Table, presets};
 use console::style;
 pub use domain::plan_text::plain;
-use domain::*;
+use domain::{
+    AddonSpec, CPU, Check, Drift, Event, Fault, Handover, MEMORY, NodesNeeded, Operation, Page, Problem, Resources,
+    Revision, Shortfall, Tenant, Timestamp, TofuRun, plan_text,
+};
 
 use super::plan;
 

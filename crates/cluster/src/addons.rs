@@ -40,7 +40,7 @@ impl Custom<'_> {
 pub struct OutputSecret(Value);
 
 impl OutputSecret {
-    /// `addon` is its body.
+    /// `addon` is the add-on's manifest, whose labels the Secret gets.
     pub fn new(key: &ObjectKey, addon: &Value, outputs: &Map<String, Value>) -> Self {
         let encoded = |(name, value): (&String, &Value)| {
             let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
@@ -78,7 +78,7 @@ impl Cluster {
         }
     }
 
-    /// What has happened to a Secret since it was written, as a dry run of writing it again shows.
+    /// Returns what has happened to a Secret since it was written, as a dry run of writing it again shows.
     pub async fn secret_drift(&self, secret: &OutputSecret) -> Result<Option<&'static str>, Error> {
         let trial = format!("{}?{APPLY}&dryRun=All", secret.object().path());
         match self.call(Method::PATCH, &trial, Some(&secret.0)).await {

@@ -8,8 +8,9 @@ use domain::{MemberRole, Metadata, items};
 use http::Method;
 use serde_json::Value;
 
-use crate::manifests::{ADMISSION, MUTATIONS, OPERATIONS, Pins, RBAC};
+use crate::manifests::{ADMISSION, MUTATIONS, OPERATIONS, Pins};
 use crate::objects::path;
+use crate::rbac::RBAC;
 use crate::{Cluster, Collection, Error};
 
 const POLICY_DELAY: Duration = Duration::from_millis(1500);
@@ -24,7 +25,7 @@ fn rbac_path(kind: &str, name: &str) -> String {
 }
 
 impl Cluster {
-    /// The API version in which the cluster serves MutatingAdmissionPolicy, if it does.
+    /// Returns the API version in which the cluster serves MutatingAdmissionPolicy, if it does.
     async fn mutation(&self) -> Result<Option<&'static str>, Error> {
         for version in ["v1", "v1beta1"] {
             let served = self.find(&format!("/apis/{ADMISSION}/{version}")).await?.unwrap_or_default();
@@ -35,7 +36,7 @@ impl Cluster {
         Ok(None)
     }
 
-    /// Where Tenantry's mutating policies and their bindings are, if they are installed.
+    /// Returns the paths that Tenantry's mutating policies and their bindings have, if they are installed.
     pub(crate) async fn mutation_paths(&self) -> Result<Vec<String>, Error> {
         let kinds = ["MutatingAdmissionPolicyBinding", "MutatingAdmissionPolicy"];
         let lists = self
@@ -46,7 +47,7 @@ impl Cluster {
         Ok(lists.flat_map(|list| MUTATIONS.map(|name| format!("{list}/{name}"))).collect())
     }
 
-    /// Where the roles and bindings are that earlier configurations called for.
+    /// Returns the paths of the roles and bindings that earlier configurations called for.
     async fn grant_paths(&self) -> Result<Vec<String>, Error> {
         let (version, mut paths) = (format!("{RBAC}/v1"), Vec::new());
         for kind in ["ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role"] {

@@ -32,12 +32,20 @@ pub enum Error {
     Refused(String),
 }
 
-pub(crate) struct Answer {
+impl Error {
+    /// Whether Tenantry's own admission policy refused a write to a Secret that isn't the tenant's. The API server
+    /// gives the policy's name only in its message.
+    pub fn is_foreign_secret(&self) -> bool {
+        matches!(self, Self::Refused(message) if message.contains("'tenantry-worker-secrets'"))
+    }
+}
+
+pub(crate) struct JsonResponse {
     pub body: Value,
     pub headers: HeaderMap,
 }
 
-/// An error with all its causes, since the outermost seldom says what happened.
+/// Returns a temporary error with the root cause's message, since the outermost error seldom says what happened.
 pub(crate) fn temporary(error: impl std::error::Error + 'static) -> Error {
     let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
     Error::Temporary(causes.last().map(ToString::to_string).unwrap_or_default())
@@ -54,17 +62,17 @@ impl Cluster {
             http.response.status_code = Empty,
         ),
     )]
-    pub(crate) async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Answer, Error> {
+    pub(crate) async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<JsonResponse, Error> {
         let path = format!("{path}{}timeout={}s", if path.contains('?') { '&' } else { '?' }, CALL_TIMEOUT.as_secs());
         let exchange = async {
             let (parts, body) = self.open(method, &path, body).await?.into_parts();
             let body = serde_json::from_slice(&body.collect_bytes().await.map_err(temporary)?).map_err(temporary)?;
-            Ok(Answer { body, headers: parts.headers })
+            Ok(JsonResponse { body, headers: parts.headers })
         };
         tokio::time::timeout(CALL_TIMEOUT, exchange).await.map_err(|_| Error::Silent)?
     }
 
-    /// A successful response, with its body still to be read.
+    /// Returns a successful response, with its body still to be read.
     pub(crate) async fn open(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Response<Body>, Error> {
         let (response, is_discovery) =
             (self.send(method, path, body).await?, path.matches('/').count() == 3 && path.starts_with("/apis/"));
@@ -101,7 +109,7 @@ impl Cluster {
         })
     }
 
-    /// Whether even a small read from its storage gets no answer in time.
+    /// Returns whether even a small read from the API server's storage times out.
     pub async fn is_silent(&self) -> bool {
         matches!(self.call(Method::GET, "/api/v1/namespaces/default", None).await, Err(Error::Silent))
     }

@@ -1,4 +1,4 @@
-//! Whether a cluster is fit for tenants, as the worker's credentials see it.
+//! Checks whether a cluster is ready for tenants, using the worker's credentials.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,7 @@ use crate::manifests::{self, ADMISSION, Pins};
 use crate::{Cluster, Collection, Error};
 
 /// ValidatingAdmissionPolicy is stable from this minor version.
-const OLDEST: u32 = 30;
+const MIN_MINOR_VERSION: u32 = 30;
 /// How the pods or containers of the network plugins that enforce policies are named.
 const PLUGINS: [&str; 12] = [
     "anetd",
@@ -44,18 +44,18 @@ pub struct Remark {
     pub detail: String,
 }
 
-type Judged = Result<(Grade, String), Error>;
+type CheckResult = Result<(Grade, String), Error>;
 
-/// `grade` with the names if there are any, and otherwise good.
-fn unless_any(names: Vec<String>, grade: Grade, fault: &str, fine: &str) -> Judged {
+/// Returns `grade` with the names if there are any, and otherwise `Grade::Good`.
+fn unless_any(names: Vec<String>, grade: Grade, fault: &str, fine: &str) -> CheckResult {
     Ok(if names.is_empty() { (Grade::Good, fine.into()) } else { (grade, format!("{fault}: {}", names.join(", "))) })
 }
 
 impl Cluster {
     pub async fn check(&self, config: &Config, name: &ClusterName) -> Vec<Remark> {
         let settings = &config.clusters[name];
-        let remark = |topic, judged: Judged| {
-            let (grade, detail) = judged.unwrap_or_else(|error| (Grade::Bad, error.to_string()));
+        let remark = |topic, result: CheckResult| {
+            let (grade, detail) = result.unwrap_or_else(|error| (Grade::Bad, error.to_string()));
             Remark { topic, grade, detail }
         };
         let version = self.version().await;
@@ -75,18 +75,18 @@ impl Cluster {
         ]
     }
 
-    async fn version(&self) -> Judged {
+    async fn version(&self) -> CheckResult {
         let version = self.find("/version").await?.unwrap_or_default();
         let minor = version["minor"].as_str().and_then(|minor| minor.trim_end_matches('+').parse().ok()).unwrap_or(0);
         let detail = format!("Kubernetes 1.{minor}");
-        Ok(if minor >= OLDEST {
+        Ok(if minor >= MIN_MINOR_VERSION {
             (Grade::Good, detail)
         } else {
-            (Grade::Bad, format!("{detail}; Tenantry needs 1.{OLDEST} or later"))
+            (Grade::Bad, format!("{detail}; Tenantry needs 1.{MIN_MINOR_VERSION} or later"))
         })
     }
 
-    async fn pool_label(&self, label: &str) -> Judged {
+    async fn pool_label(&self, label: &str) -> CheckResult {
         let (nodes, mut pools) = (self.list(&Collection::Nodes, None).await?, BTreeMap::<_, u32>::new());
         nodes.iter().for_each(|node| *pools.entry(node.label(label)).or_default() += 1);
         let counts: Vec<_> =
@@ -97,7 +97,7 @@ impl Cluster {
         })
     }
 
-    async fn rights(&self, config: &Config, settings: &config::Cluster) -> Judged {
+    async fn rights(&self, config: &Config, settings: &config::Cluster) -> CheckResult {
         let mut objects = manifests::worker().map_err(|problem| Error::Refused(problem.detail))?;
         objects.extend(crate::grants::objects(config, settings));
         let mut needed = Vec::new();
@@ -129,7 +129,7 @@ impl Cluster {
         )
     }
 
-    async fn policies(&self, config: &Config, name: &ClusterName) -> Judged {
+    async fn policies(&self, config: &Config, name: &ClusterName) -> CheckResult {
         let pins = self.pins(&config.clusters[name]).await?;
         let expected = manifests::objects(config, name, pins).map_err(|problem| Error::Refused(problem.detail))?;
         let mut missing = BTreeSet::new();
@@ -163,7 +163,7 @@ impl Cluster {
         )
     }
 
-    async fn autoscalers(&self, settings: &config::Cluster) -> Judged {
+    async fn autoscalers(&self, settings: &config::Cluster) -> CheckResult {
         let is_elsewhere = settings.cluster_api.as_ref().is_some_and(|found| found.kubeconfig.is_some());
         let (mut unreadable, mut fine) = (Vec::new(), "none is configured in this cluster");
         for collection in Collection::autoscalers(settings)
@@ -176,7 +176,7 @@ impl Cluster {
         unless_any(unreadable, Grade::Bad, "these can't be read", fine)
     }
 
-    async fn storage(&self, config: &Config) -> Judged {
+    async fn storage(&self, config: &Config) -> CheckResult {
         let (drivers, classes) =
             (self.list(&Collection::Drivers, None).await?, self.list(&Collection::Of(Kind::StorageClass), None).await?);
         let unseen = config.storage_profiles.iter().filter_map(|(name, profile)| {
@@ -196,7 +196,7 @@ impl Cluster {
     }
 }
 
-fn dns(servers: &[Rule], pods: &[Value]) -> Judged {
+fn dns(servers: &[Rule], pods: &[Value]) -> CheckResult {
     let serves = |rule: &Rule, pod: &Value| {
         pod["metadata"]["namespace"].as_str() == rule.namespace.as_deref()
             && rule.pods.iter().flatten().all(|(key, value)| pod.label(key) == Some(value))

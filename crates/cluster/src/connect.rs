@@ -21,11 +21,11 @@ pub enum ConnectError {
     InCluster(#[from] kube::config::InClusterError),
 }
 
-/// Where an API server is, and who to be there.
+/// An API server's address, and the credentials for it.
 pub struct Credentials(kube::Config);
 
 impl Credentials {
-    /// From a kubeconfig, or else those of the pod that this runs in.
+    /// Loads the credentials from a kubeconfig, or else uses those of the pod that this runs in.
     pub async fn load(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self, ConnectError> {
         let Some(file) = kubeconfig else { return Ok(Self(kube::Config::incluster()?)) };
         let options = KubeConfigOptions { context: context.map(Into::into), ..KubeConfigOptions::default() };
@@ -33,7 +33,7 @@ impl Credentials {
         config.await.map(Self).map_err(|cause| ConnectError::File { file: file.into(), cause })
     }
 
-    /// Those that kubectl would use.
+    /// Loads the credentials that kubectl would use.
     pub async fn ambient() -> Result<Self, ConnectError> {
         Ok(Self(kube::Config::from_kubeconfig(&KubeConfigOptions::default()).await?))
     }

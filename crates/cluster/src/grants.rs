@@ -6,16 +6,16 @@ use domain::config::{self, Config};
 use serde_json::{Value, json};
 
 use crate::Custom;
-use crate::manifests::{RBAC, worker_subject};
+use crate::rbac::{RBAC, worker_subject};
 
-/// On each of these roles and bindings, so that bootstrapping finds those that are no longer called for.
+/// This label is on each of these roles and bindings, so that bootstrapping finds those that are no longer called for.
 pub(crate) const LABEL: &str = "tenantry.dev/grant";
 
 pub(crate) fn writes_secrets(config: &Config) -> bool {
     config.addons.values().any(|addon| addon.module.is_some())
 }
 
-/// Each role with its binding.
+/// Returns each role with its binding.
 pub fn objects(config: &Config, settings: &config::Cluster) -> Vec<Value> {
     let rule = |group: &str, resources: &[&str], verbs: &[&str]| json!({"apiGroups": [group], "resources": resources, "verbs": verbs});
     let manage = ["get", "create", "patch", "delete"];

@@ -1,4 +1,4 @@
-//! What all tenants of a cluster share.
+//! Builds the objects that all tenants of a cluster share.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,8 @@ use domain::config::{self, Config, Pinning, SYSTEM_NAMESPACE, WORKER_ACCOUNT};
 use domain::{ClusterName, Problem, document, items};
 use serde_json::{Value, json};
 
-pub(crate) const RBAC: &str = "rbac.authorization.k8s.io";
+use crate::rbac::{RBAC, worker_subject};
+
 pub(crate) const ADMISSION: &str = "admissionregistration.k8s.io";
 pub(crate) const OPERATIONS: &str = "tenantry-operations";
 const POLICIES: [&str; 9] = [
@@ -26,7 +27,7 @@ const ADMINISTRATOR: &str = "authorizer.group('*').resource('*').check('*').allo
 /// How pods are kept on their pool in one cluster.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pins {
-    /// By MutatingAdmissionPolicies of this API version.
+    /// Pods are pinned by MutatingAdmissionPolicies of this API version.
     Mutated(&'static str),
     Refused,
     Warned,
@@ -49,7 +50,7 @@ impl Pins {
     }
 }
 
-/// The names of the validating policies that this configuration calls for, and of their bindings.
+/// Returns the names of the validating policies that this configuration calls for, and of their bindings.
 pub fn policies(config: &Config) -> impl Iterator<Item = &'static str> + use<> {
     POLICIES.into_iter().chain(crate::grants::writes_secrets(config).then_some("tenantry-worker-secrets"))
 }
@@ -62,7 +63,7 @@ pub(crate) fn worker() -> Result<Vec<Value>, Problem> {
     read(include_str!("../bootstrap/worker.yaml"))
 }
 
-/// In the order of applying: the policies come before the rights that they limit.
+/// Returns the objects in the order in which to apply them: the policies come before the rights that they limit.
 pub fn objects(config: &Config, name: &ClusterName, pins: Pins) -> Result<Vec<Value>, Problem> {
     let settings = config.clusters.get(name).ok_or_else(|| Problem::not_found("cluster", name))?;
     let account = format!("system:serviceaccount:{SYSTEM_NAMESPACE}:{WORKER_ACCOUNT}");
@@ -128,18 +129,11 @@ fn filled(value: Value, constants: &BTreeMap<&str, Value>) -> Value {
     }
 }
 
-fn policy(manner: &str, version: &str, name: &str, spec: Value, binding: Value) -> [Value; 2] {
+fn policy(policy_type: &str, version: &str, name: &str, spec: Value, binding: Value) -> [Value; 2] {
     [("", spec), ("Binding", binding)].map(|(suffix, spec)| {
-        let kind = format!("{manner}AdmissionPolicy{suffix}");
+        let kind = format!("{policy_type}AdmissionPolicy{suffix}");
         json!({"apiVersion": format!("{ADMISSION}/{version}"), "kind": kind, "metadata": {"name": name}, "spec": spec})
     })
-}
-
-pub(crate) fn worker_subject(settings: &config::Cluster) -> Value {
-    match &settings.worker_user {
-        Some(user) => json!({"apiGroup": RBAC, "kind": "User", "name": user}),
-        None => json!({"kind": "ServiceAccount", "name": WORKER_ACCOUNT, "namespace": SYSTEM_NAMESPACE}),
-    }
 }
 
 fn bindings(settings: &config::Cluster) -> impl Iterator<Item = Value> {

@@ -9,7 +9,7 @@ use crate::{Cluster, Error};
 pub enum Collection {
     Of(Kind),
     Nodes,
-    /// Those that haven't finished.
+    /// The pods that haven't finished.
     Pods,
     Services,
     Volumes,
@@ -25,7 +25,7 @@ pub enum Collection {
 }
 
 impl Collection {
-    /// Those that tell how far this cluster's pools may grow.
+    /// Returns the collections that tell how far this cluster's pools may grow.
     pub fn autoscalers(settings: &config::Cluster) -> impl Iterator<Item = Self> {
         let any =
             |named: fn(&config::Growth) -> &Vec<String>| settings.growths().any(|growth| !named(growth).is_empty());
@@ -43,7 +43,7 @@ impl Collection {
         .flatten()
     }
 
-    /// The path that lists it, up to where another query parameter can follow.
+    /// Returns the path that lists the collection, up to where another query parameter can follow.
     pub(crate) fn query(&self, namespace: Option<&str>) -> String {
         let (version, kind, filter) = match self {
             Self::Of(kind) => (kind.api_version(), (*kind).into(), ""),
@@ -132,7 +132,7 @@ impl Cluster {
         Ok(self.call(Method::PUT, &path_of(key), Some(object)).await?.body)
     }
 
-    /// The warnings that this update would give. Nothing is stored.
+    /// Returns the warnings that this update would give. Nothing is stored.
     pub async fn try_update(&self, key: &ObjectKey, object: &Value) -> Result<Vec<String>, Error> {
         let answer = self.call(Method::PUT, &format!("{}?dryRun=All", path_of(key)), Some(object)).await?;
         let warnings = answer.headers.get_all(header::WARNING).into_iter();
@@ -141,12 +141,12 @@ impl Cluster {
             .collect())
     }
 
-    /// The pod as admission leaves it. Nothing is stored.
+    /// Returns the pod as admission leaves it. Nothing is stored.
     pub async fn try_pod(&self, namespace: &NamespaceName, pod: &Value) -> Result<Value, Error> {
         Ok(self.call(Method::POST, &(path("v1", "Pod", Some(namespace)) + "?dryRun=All"), Some(pod)).await?.body)
     }
 
-    /// Whether an access review's subject has the right. With no subject, whether these credentials do.
+    /// Returns whether an access review's subject has the right. With no subject, it checks these credentials.
     pub async fn allows(&self, review: &Value) -> Result<bool, Error> {
         let kind = if review["user"].is_null() && review["groups"].is_null() {
             "SelfSubjectAccessReview"

@@ -1,4 +1,5 @@
-//! Lists, then watches. kube's own watcher hides bookmarks and reopenings, which are what shows a quiet watch to be alive.
+//! Lists, then watches. kube's own watcher hides bookmarks and reopenings, which are what shows a quiet watch to be
+//! alive.
 
 use std::time::Duration;
 
@@ -30,16 +31,16 @@ pub enum Seen {
 }
 
 impl Cluster {
-    /// Reports on a collection for as long as anyone listens. A watch is reopened after `lifetime`, so that one which
-    /// has gone silent is found out. `glance` sees each report at once, even while the listener is busy.
+    /// Sends a collection's events until the receiver is dropped. A watch is reopened after `lifetime`, so that one
+    /// which has stalled is detected. `on_event` is called for each event at once, even while the receiver is busy.
     pub async fn follow(
         self,
         collection: Collection,
         lifetime: Duration,
-        glance: impl Fn(&Seen),
+        on_event: impl Fn(&Seen),
         listener: Sender<(Collection, Seen)>,
     ) {
-        let watch = Watch { cluster: self, collection: collection.clone(), lifetime, glance, listener };
+        let watch = Watch { cluster: self, collection: collection.clone(), lifetime, on_event, listener };
         let (mut version, mut pause) = (None, Duration::ZERO);
         while !watch.listener.is_closed() {
             let result = match &mut version {
@@ -63,17 +64,17 @@ impl Cluster {
     }
 }
 
-struct Watch<Glance> {
+struct Watch<OnEvent> {
     cluster: Cluster,
     collection: Collection,
     lifetime: Duration,
-    glance: Glance,
+    on_event: OnEvent,
     listener: Sender<(Collection, Seen)>,
 }
 
-impl<Glance: Fn(&Seen)> Watch<Glance> {
+impl<OnEvent: Fn(&Seen)> Watch<OnEvent> {
     async fn report(&self, seen: Seen) -> Result<(), Error> {
-        (self.glance)(&seen);
+        (self.on_event)(&seen);
         self.listener.send((self.collection.clone(), seen)).await.map_err(temporary)
     }
 
@@ -103,12 +104,12 @@ impl<Glance: Fn(&Seen)> Watch<Glance> {
         let mut lines =
             response.into_body().into_data_stream().map_err(std::io::Error::other).into_async_read().lines();
         // A watch that is about to be told that it is too old opens with success too, so that alone proves nothing.
-        let (mut patience, mut is_proven) = (Duration::from_millis(250), false);
+        let (mut read_timeout, mut is_established) = (Duration::from_millis(250), false);
         loop {
-            let line = match timeout(patience, lines.try_next()).await {
-                Err(_) if !is_proven => None,
+            let line = match timeout(read_timeout, lines.try_next()).await {
+                Err(_) if !is_established => None,
                 line => match line.map_err(temporary)?.map_err(temporary)? {
-                    None if is_proven => return Ok(()),
+                    None if is_established => return Ok(()),
                     None => return Err(Error::Temporary("the watch closed at once".into())),
                     line => line,
                 },
@@ -118,7 +119,7 @@ impl<Glance: Fn(&Seen)> Watch<Glance> {
                 None => Seen::Alive { version: version.clone() },
             };
             self.report(seen).await?;
-            (patience, is_proven) = (self.lifetime + self.lifetime / 4 + Duration::from_secs(1), true);
+            (read_timeout, is_established) = (self.lifetime + self.lifetime / 4 + Duration::from_secs(1), true);
         }
     }
 }

@@ -1,7 +1,8 @@
-//! One command, in a process group that can't outlive the worker.
+//! Runs one command in a process group that can't outlive the worker.
 //!
 //! The group's leader is a shell that waits on a pipe. However the pipe comes to close (a time limit, a lost lease, the
-//! worker's death), the shell interrupts the group, so that `tofu` saves its state and frees its lock, and later kills it.
+//! worker's death), the shell interrupts the group, so that `tofu` saves its state and frees its lock, and later kills
+//! it.
 
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -19,7 +20,8 @@ const GUARD: &str = r#"trap '' HUP INT TERM; read -r _; kill -s INT 0; sleep 65;
 /// How long an interrupted `tofu` has to save its state.
 const GRACE: Duration = Duration::from_mins(1);
 
-/// Whether it ended with success. Its output must go to files: `tofu` dies, unsaved, of a pipe that has closed.
+/// Returns whether the command succeeded. Its output must go to files, because a closed pipe kills `tofu` before it
+/// saves its state.
 pub(crate) async fn run(
     mut command: Command,
     folder: &Path,

@@ -1,4 +1,4 @@
-//! Reads what `tofu` says in JSON.
+//! Parses the JSON output of `tofu`.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ pub struct Proposal {
     pub changes: Vec<ResourceChange>,
     /// Those of the changes that undo something that was done outside OpenTofu.
     pub overwrites: AddonDrift,
-    /// An add-on's, as they are before the plan.
+    /// An add-on's outputs, as they are before the plan.
     pub outputs: Map<String, Value>,
 }
 
@@ -79,15 +79,16 @@ pub(crate) fn progress(line: &Value) -> Option<Progress> {
     Some(Progress { address: address(&hook["resource"]["addr"]), action: hook["action"].as_str()?.into(), status })
 }
 
-/// A line for the log, and whether it is an error. A resource's id is left out, since for some that is their secret.
+/// Returns a line for the log, and whether it is an error. A resource's id is left out, since for some that is their
+/// secret.
 pub(crate) fn message(line: &str) -> (String, bool) {
     let Ok(line) = serde_json::from_str::<Value>(line) else { return (line.into(), false) };
-    let said = line["@message"].as_str().unwrap_or_default();
+    let summary = line["@message"].as_str().unwrap_or_default();
     let detail = line["diagnostic"]["detail"].as_str().filter(|detail| !detail.is_empty());
     let text = match (detail, line["hook"]["id_key"].as_str()) {
-        (Some(detail), _) => format!("{said}: {detail}"),
-        (None, Some(key)) => said.split(&format!(" [{key}=")).next().unwrap_or(said).into(),
-        (None, None) => said.into(),
+        (Some(detail), _) => format!("{summary}: {detail}"),
+        (None, Some(key)) => summary.split(&format!(" [{key}=")).next().unwrap_or(summary).into(),
+        (None, None) => summary.into(),
     };
     (text, line["@level"] == "error")
 }

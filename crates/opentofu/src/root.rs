@@ -1,53 +1,20 @@
 //! The root module of a run. All that a requester wrote goes in as the value of a variable, and never as code.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::Path;
 
 use domain::config::{self, Module};
-use domain::{ClusterName, Kind, ObjectKey, Stage};
+use domain::{Kind, ObjectKey, Stage};
 use serde_json::{Map, Value, json};
-use sha2::{Digest, Sha256};
-use uuid::Uuid;
 
-use crate::{OpenTofu, Result, absolute, secrets};
+use crate::runner::absolute;
+use crate::{OpenTofu, Result, StateName, secrets};
 
 const KUBERNETES: (&str, &str) = ("hashicorp/kubernetes", "3.1.0");
 const POSTGRESQL: (&str, &str) = ("cyrilgdn/postgresql", "1.26.0");
 const RANDOM: (&str, &str) = ("hashicorp/random", "3.9.0");
 
-/// Also the name of the state's schema.
-#[derive(Clone, Debug)]
-pub struct StateName(pub String);
-
-impl StateName {
-    pub const PREFIX: &str = "tofu_";
-
-    /// How the names of all a tenant's states begin.
-    pub fn prefix(tenant: Uuid) -> String {
-        format!("{}{}_", Self::PREFIX, tenant.simple())
-    }
-
-    pub fn of_objects(tenant: Uuid, cluster: &ClusterName) -> Self {
-        Self::new(tenant, cluster)
-    }
-
-    pub fn of_addon(tenant: Uuid, key: &ObjectKey) -> Self {
-        Self::new(tenant, &format!("{}/{}/{}", key.cluster, key.namespace.as_deref().unwrap_or_default(), key.name))
-    }
-
-    fn new(tenant: Uuid, subject: &str) -> Self {
-        Self(Self::prefix(tenant) + &hex::encode(&Sha256::digest(subject)[..12]))
-    }
-}
-
-impl fmt::Display for StateName {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-/// The credentials of an add-on's run, read.
+/// The resolved credentials of an add-on's run.
 #[derive(Default)]
 pub struct Granted {
     pub variables: BTreeMap<String, String>,
@@ -89,7 +56,7 @@ impl Object<'_> {
     }
 }
 
-/// Without a state, it plans as if there were nothing yet, and mustn't be applied.
+/// A root module. Without a state, it plans as if there were nothing yet, and mustn't be applied.
 #[derive(Default)]
 pub struct Root {
     pub(crate) state: Option<StateName>,
@@ -98,7 +65,7 @@ pub struct Root {
 }
 
 impl Root {
-    /// For opening a state, and no more.
+    /// Returns an empty root module, which serves only to open a state.
     pub fn bare(state: StateName) -> Self {
         Self { state: Some(state), ..Self::default() }
     }
@@ -186,7 +153,7 @@ impl OpenTofu {
         Some(found.min()?.strip_prefix(mirror).ok()?.display().to_string())
     }
 
-    /// The backend and the encryption, as files, so that no provider finds them in its environment.
+    /// Returns the backend and encryption settings as files, so that no provider finds them in its environment.
     pub(crate) fn storage(&self, state: Option<&StateName>) -> Result<[(String, String); 2]> {
         let (mut methods, mut chain) = (String::new(), String::new());
         for key in secrets::keys(&self.settings)?.iter().rev() {

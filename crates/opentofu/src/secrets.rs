@@ -1,4 +1,4 @@
-//! The keys of the states, and keeping secrets out of what is told of a run.
+//! Reads the states' encryption keys, and redacts secrets from a run's output.
 
 use std::collections::BTreeSet;
 
@@ -8,10 +8,10 @@ use sha2::{Digest, Sha256};
 
 use crate::{Error, Result, StateName};
 
-/// Anything shorter would blot out ordinary words and numbers.
-const SHORTEST: usize = 6;
+/// Redacting anything shorter would also hide ordinary words and numbers.
+const MIN_SECRET_LENGTH: usize = 6;
 
-/// They are read for each run, so that they can be rotated.
+/// Reads the encryption keys. They are read for each run, so that they can be rotated.
 pub(crate) fn keys(settings: &config::OpenTofu) -> Result<Vec<String>> {
     let read = |(index, file)| {
         let unusable = |why| Error::Missing(format!("entry {index} of `opentofu.keyFiles` can't be used: {why}"));
@@ -35,7 +35,7 @@ pub(crate) fn key_name(key: &str) -> String {
 pub(crate) struct Secrets(BTreeSet<String>);
 
 impl Secrets {
-    /// With the parts that a message might quote by themselves.
+    /// Adds a secret, and the parts of it that a message might quote by themselves.
     pub fn add(&mut self, secret: &str) {
         let password = url::Url::parse(secret).ok().and_then(|url| url.password().map(String::from));
         let decoded =
@@ -44,10 +44,10 @@ impl Secrets {
         let words = secret.lines().filter_map(|line| line.split([' ', '=', '"', ',']).max_by_key(|word| word.len()));
         let tokens = words.filter(|word| word.len() >= 20).map(String::from);
         let all = [secret.to_owned(), quoted].into_iter().chain(password.clone()).chain(decoded).chain(tokens);
-        self.0.extend(all.filter(|part| part.len() >= SHORTEST));
+        self.0.extend(all.filter(|part| part.len() >= MIN_SECRET_LENGTH));
     }
 
-    /// Takes in all that `tofu show -json` marks as sensitive.
+    /// Adds every value that `tofu show -json` marks as sensitive.
     pub fn learn(&mut self, shown: &Value) {
         let marks = [("values", "sensitive_values"), ("before", "before_sensitive"), ("after", "after_sensitive")];
         for (values, marks) in marks.into_iter().chain([("value", "sensitive")]) {

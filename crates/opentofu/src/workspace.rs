@@ -15,8 +15,9 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use crate::report::{self, Progress, Proposal};
+use crate::runner::absolute;
 use crate::secrets::Secrets;
-use crate::{Error, OpenTofu, Result, Root, absolute, process};
+use crate::{Error, OpenTofu, Result, Root, process};
 
 /// All that a run gets of the worker's own environment.
 const INHERITED: [&str; 11] = [
@@ -32,10 +33,10 @@ const INHERITED: [&str; 11] = [
     "https_proxy",
     "no_proxy",
 ];
-const LOCK_PATIENCE: &str = "-lock-timeout=5s";
+const LOCK_TIMEOUT: &str = "-lock-timeout=5s";
 /// Where `tofu` leaves a state that the database didn't take.
 const UNSAVED: &str = "errored.tfstate";
-const LONGEST_LOG: usize = 256 << 10;
+const MAX_LOG_BYTES: usize = 256 << 10;
 
 /// Dropping it removes the folder. A command that is dropped is interrupted.
 pub struct Workspace<'a> {
@@ -99,36 +100,36 @@ impl Workspace<'_> {
         self.initialize().await?;
         let options = options.iter().map(String::as_str);
         let arguments: Vec<_> =
-            ["plan", "-json", "-input=false", LOCK_PATIENCE, "-out=plan"].into_iter().chain(options).collect();
+            ["plan", "-json", "-input=false", LOCK_TIMEOUT, "-out=plan"].into_iter().chain(options).collect();
         let planned = self.run(&arguments, None).await;
-        self.explain(planned).await?;
+        self.redact_result(planned).await?;
         Ok(report::proposal(&self.show(&["plan"]).await?))
     }
 
     /// Applies the saved plan, and no other.
     pub async fn apply(&mut self, progress: UnboundedSender<Progress>) -> Result<()> {
-        let applied = self.run(&["apply", "-json", "-input=false", LOCK_PATIENCE, "plan"], Some(progress)).await;
+        let applied = self.run(&["apply", "-json", "-input=false", LOCK_TIMEOUT, "plan"], Some(progress)).await;
         if self.folder.path().join(UNSAVED).exists() {
-            self.rescue().await.map_err(|_| Error::Unsaved)?;
-            return self.explain(Err(Error::Failed("the database took its state only later".into()))).await;
+            self.push_unsaved_state().await.map_err(|_| Error::Unsaved)?;
+            return self.redact_result(Err(Error::Failed("the database took its state only later".into()))).await;
         }
-        self.explain(applied).await
+        self.redact_result(applied).await
     }
 
-    /// An add-on's.
+    /// Returns an add-on's outputs.
     pub async fn outputs(&mut self) -> Result<Map<String, Value>> {
         Ok(report::outputs(&self.show(&[]).await?))
     }
 
-    /// Drops resources from the state, and leaves them be.
+    /// Removes resources from the state without destroying them.
     pub async fn forget(&mut self, addresses: &[&str]) -> Result<()> {
-        self.plainly(&[&["state", "rm", LOCK_PATIENCE], addresses].concat()).await
+        self.run_redacted(&[&["state", "rm", LOCK_TIMEOUT], addresses].concat()).await
     }
 
     /// Brings the state up to what exists, and changes nothing else.
     pub async fn refresh(&mut self) -> Result<()> {
         self.initialize().await?;
-        self.plainly(&["apply", "-json", "-input=false", LOCK_PATIENCE, "-refresh-only", "-auto-approve"]).await
+        self.run_redacted(&["apply", "-json", "-input=false", LOCK_TIMEOUT, "-refresh-only", "-auto-approve"]).await
     }
 
     /// Writes the state again under the first key.
@@ -139,10 +140,10 @@ impl Workspace<'_> {
         self.push(&state).await
     }
 
-    /// The state, in the clear.
+    /// Returns the decrypted state.
     pub async fn pull(&mut self) -> Result<Value> {
         // The backend is ready before `init` looks for the state's providers, which this has no use for.
-        match self.plainly(&["init", "-json", "-input=false", LOCK_PATIENCE, "-plugin-dir=."]).await {
+        match self.run_redacted(&["init", "-json", "-input=false", LOCK_TIMEOUT, "-plugin-dir=."]).await {
             Err(Error::Failed(cause)) if cause.contains("was not found in any of the search locations") => {}
             other => other?,
         }
@@ -151,14 +152,14 @@ impl Workspace<'_> {
 
     async fn push(&mut self, state: &Value) -> Result<()> {
         fs::write(self.folder.path().join("pushed"), state.to_string())?;
-        self.plainly(&["state", "push", LOCK_PATIENCE, "pushed"]).await
+        self.run_redacted(&["state", "push", LOCK_TIMEOUT, "pushed"]).await
     }
 
-    /// What `tofu` has said since this was last asked.
+    /// Returns the redacted output of `tofu` since the last call.
     pub fn take_log(&mut self) -> String {
         let log = self.redact(&self.log.join("\n"));
         self.log.clear();
-        log[log.ceil_char_boundary(log.len().saturating_sub(LONGEST_LOG))..].into()
+        log[log.ceil_char_boundary(log.len().saturating_sub(MAX_LOG_BYTES))..].into()
     }
 
     fn redact(&self, text: &str) -> String {
@@ -170,16 +171,16 @@ impl Workspace<'_> {
             let mirror =
                 self.tofu.settings.plugin_dir.as_deref().map(|it| format!("-plugin-dir={}", absolute(it).display()));
             let arguments: Vec<_> =
-                ["init", "-json", "-input=false", LOCK_PATIENCE].into_iter().chain(mirror.as_deref()).collect();
-            self.plainly(&arguments).await?;
+                ["init", "-json", "-input=false", LOCK_TIMEOUT].into_iter().chain(mirror.as_deref()).collect();
+            self.run_redacted(&arguments).await?;
             self.log.clear();
             self.is_initialized = true;
         }
         Ok(())
     }
 
-    /// The folder has the only copy of a state that the database was away for. It is offered again for a quarter of an hour.
-    async fn rescue(&mut self) -> Result<()> {
+    /// Retries for 15 minutes to push a state that couldn't be saved to the database. The folder has the only copy.
+    async fn push_unsaved_state(&mut self) -> Result<()> {
         let inside = |name: &str| self.folder.path().join(name);
         // `tofu` wrote it encrypted, and pushes only what isn't. As a local state, it can be read.
         fs::create_dir_all(inside("local"))?;
@@ -196,8 +197,9 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    /// A message may quote a secret that the run has only just made, so the state's are learnt before any is passed on.
-    async fn explain(&mut self, result: Result<()>) -> Result<()> {
+    /// An error may quote a secret that the run has just created, so this reads the state's secrets before it redacts
+    /// the error.
+    async fn redact_result(&mut self, result: Result<()>) -> Result<()> {
         if matches!(result, Err(Error::Failed(_) | Error::TimedOut | Error::Killed | Error::Interrupted)) {
             self.stop = CancellationToken::new();
             let _ = self.show(&[]).await;
@@ -218,7 +220,7 @@ impl Workspace<'_> {
         Ok(shown)
     }
 
-    /// A command whose output is a document, which has secrets and so isn't logged.
+    /// Runs a command whose output is a document, which has secrets and so isn't logged.
     async fn read(&mut self, arguments: &[&str]) -> Result<Value> {
         if !self.start(arguments, "document")?.await? {
             return Err(self.without_secrets(Error::Failed(fs::read_to_string(self.folder.path().join("errors"))?)));
@@ -226,11 +228,11 @@ impl Workspace<'_> {
         Ok(serde_json::from_slice(&fs::read(self.folder.path().join("document"))?).unwrap_or_default())
     }
 
-    async fn plainly(&mut self, arguments: &[&str]) -> Result<()> {
+    async fn run_redacted(&mut self, arguments: &[&str]) -> Result<()> {
         self.run(arguments, None).await.map_err(|error| self.without_secrets(error))
     }
 
-    /// Its error still has secrets in it.
+    /// Runs a command and logs its output. The error that it returns isn't redacted yet.
     async fn run(&mut self, arguments: &[&str], progress: Option<UnboundedSender<Progress>>) -> Result<()> {
         let mut running = Box::pin(self.start(arguments, "output")?);
         let mut output = BufReader::new(File::open(self.folder.path().join("output"))?);
@@ -239,11 +241,11 @@ impl Workspace<'_> {
             ended = tokio::time::timeout(Duration::from_millis(100), &mut running).await.ok();
             while output.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
                 let text = String::from_utf8_lossy(&std::mem::take(&mut line)).trim_end().to_owned();
-                if let Some((progress, news)) =
+                if let Some((progress, event)) =
                     progress.as_ref().zip(serde_json::from_str(&text).ok().and_then(|it| report::progress(&it)))
                 {
                     // Nobody listens once the run's worker has given it up.
-                    let _ = progress.send(news);
+                    let _ = progress.send(event);
                 }
                 let (message, is_error) = report::message(&text);
                 errors.extend(is_error.then(|| message.clone()));

@@ -26,7 +26,7 @@ pub struct KeyFiles {
 }
 
 impl Certificates {
-    /// Made once, so that kubeconfigs and tokens from an earlier start stay valid.
+    /// The certificates are generated once, so that kubeconfigs and tokens from an earlier start stay valid.
     pub fn in_dir(dir: &Path) -> Result<Certificates> {
         let files = |public, private| KeyFiles { public: dir.join(public), private: dir.join(private) };
         let certificates = Certificates {
@@ -60,7 +60,7 @@ impl Certificates {
         }
         let key = new_key()?;
         self.tokens.write(&key.public_key_pem(), &key)?;
-        // Last, because its presence stands for the whole set.
+        // This file is written last, because its presence stands for the whole set.
         write_private(&self.authority, &authority.pem())
     }
 }

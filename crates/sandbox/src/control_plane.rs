@@ -48,7 +48,7 @@ impl ControlPlane {
         let scheduler = spawn("kube-scheduler", api_client(&programs.scheduler, &config))?;
 
         pod_deletion::make_immediate(&client).await?;
-        // Only once, so that what someone has done to the nodes since then lasts.
+        // This is done only once, so that what someone has done to the nodes since then lasts.
         let pools_made = home.join("pools-made");
         if !pools_made.exists() {
             pools::add_standard_pools(&client).await?;

@@ -10,8 +10,8 @@ use crate::files::{create_private, create_private_dir};
 use crate::lock::Lock;
 use crate::process::{Process, Signals};
 
-/// Long enough for the programs of a sandbox that was just killed to end.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// This is long enough for the programs of a sandbox that was just killed to end.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// While this exists, no program of another sandbox runs on the folder.
 pub struct Folder {
@@ -23,7 +23,7 @@ impl Folder {
     pub async fn claim(dir: &Path) -> Result<Folder> {
         create_private_dir(dir)?;
         let path = dir.canonicalize().with_context(|| format!("can't open {}", dir.display()))?;
-        let lock = Lock::acquire(&path.join("sandbox.lock"), PATIENCE).await?.with_context(|| {
+        let lock = Lock::acquire(&path.join("sandbox.lock"), LOCK_TIMEOUT).await?.with_context(|| {
             format!("{} is in use by another sandbox: stop that one, or choose another folder", path.display())
         })?;
         Ok(Folder { path, lock })
@@ -37,7 +37,7 @@ impl Folder {
         self.path.join("kubeconfig")
     }
 
-    /// A subfolder that other users can't enter, whatever the folder itself allows.
+    /// Returns a subfolder that other users can't enter, whatever the folder itself allows.
     pub fn private(&self, name: &str) -> Result<PathBuf> {
         let dir = self.path.join(name);
         create_private_dir(&dir)?;
@@ -53,7 +53,7 @@ impl Folder {
     }
 }
 
-/// A command with an empty environment, so that the user's `PG*`, `ETCD_*` and proxy variables don't reach it.
+/// Returns a command with an empty environment, so that the user's `PG*`, `ETCD_*` and proxy variables don't reach it.
 pub fn isolated(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().env("LC_ALL", "C");

@@ -51,12 +51,12 @@ impl Issuer {
         Ok(Issuer { dir: dir.canonicalize()?, key, public_key })
     }
 
-    /// An absolute path.
+    /// Returns the absolute path of the public key set.
     pub fn jwks_file(&self) -> PathBuf {
         self.dir.join("jwks.json")
     }
 
-    /// A token that is valid for 30 days.
+    /// Returns a token that is valid for 30 days.
     pub fn token(&self, subject: &str, roles: &[String], groups: &[String]) -> Result<String> {
         let now = jsonwebtoken::get_current_timestamp();
         self.sign(&json!({

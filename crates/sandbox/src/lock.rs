@@ -12,14 +12,14 @@ use crate::files::create_private;
 pub struct Lock(File);
 
 impl Lock {
-    /// Gives `None` if someone else still holds the lock after `patience`.
-    pub async fn acquire(path: &Path, patience: Duration) -> Result<Option<Lock>> {
+    /// Returns `None` if someone else still holds the lock after `timeout`.
+    pub async fn acquire(path: &Path, timeout: Duration) -> Result<Option<Lock>> {
         let file = create_private(path)?;
         let began = Instant::now();
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(Lock(file))),
-                Err(TryLockError::WouldBlock) if began.elapsed() >= patience => return Ok(None),
+                Err(TryLockError::WouldBlock) if began.elapsed() >= timeout => return Ok(None),
                 Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(50)).await,
                 Err(TryLockError::Error(error)) => {
                     return Err(error).with_context(|| format!("can't lock {}", path.display()));
@@ -28,7 +28,7 @@ impl Lock {
         }
     }
 
-    /// An empty standard input that makes a program, and its children, hold the lock too.
+    /// Returns an empty standard input that makes a program, and its children, hold the lock too.
     pub fn share(&self) -> Result<Stdio> {
         Ok(self.0.try_clone().context("can't pass a lock on to a program")?.into())
     }

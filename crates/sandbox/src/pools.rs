@@ -49,7 +49,7 @@ async fn add_node(nodes: &Api<Node>, name: &str, pool: &NodePool) -> kube::Resul
     let apply = PatchParams::apply(FIELD_OWNER).force();
     nodes.patch(name, &apply, &node).await?;
     nodes.patch_status(name, &apply, &node).await?;
-    // A step of its own, because the API server gives each new node a not-ready taint.
+    // This is a separate step, because the API server gives each new node a not-ready taint.
     nodes.patch(name, &PatchParams::default(), &Patch::Merge(json!({"spec": {"taints": taint}}))).await?;
     Ok(())
 }

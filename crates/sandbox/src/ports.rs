@@ -9,7 +9,7 @@ use tokio::net::TcpSocket;
 use crate::files::{read, write_private};
 use crate::folder::Folder;
 
-/// Below the ranges that Linux and macOS give to outgoing connections, which could take a port at any moment.
+/// This is below the ranges that Linux and macOS give to outgoing connections, which could take a port at any moment.
 const RANGE: Range<u16> = 12_000..30_000;
 const ATTEMPTS: usize = 1_000;
 
@@ -23,7 +23,7 @@ pub struct Port {
 }
 
 impl Port {
-    /// The port that `name` had in this folder last time, or another if that one is taken.
+    /// Reserves the port that `name` had in this folder last time, or another if that one is taken.
     pub fn reserve(folder: &Folder, name: &str) -> Result<Port> {
         let file = folder.private("ports")?.join(name);
         let remembered = read(&file).ok().and_then(|text| text.trim().parse().ok());

@@ -1,4 +1,4 @@
-//! Signs that the control plane's programs are ready. Each fails until it is so.
+//! Readiness probes for the control plane's programs. Each fails until its program is ready.
 
 use anyhow::{Result, ensure};
 use k8s_openapi::api::core::v1::{ResourceQuota, ServiceAccount};

@@ -25,7 +25,7 @@ const LOG_LINES: usize = 20;
 #[derive(Clone, Copy)]
 pub struct Signals {
     pub on_stop: Signal,
-    /// For when this process is gone, by the name that `kill -s` takes. SIGKILL follows a second later.
+    /// The signal to send when this process is gone, by the name that `kill -s` takes. SIGKILL follows a second later.
     pub on_orphaned: &'static str,
 }
 

@@ -8,7 +8,7 @@ pub fn secret() -> String {
     Alphanumeric.sample_string(&mut rand::rng(), 43)
 }
 
-/// Given a superuser's URL for a database, answers with that of a role that is none, and that has a new password.
+/// Takes a superuser's URL for a database, and returns the URL of a role that is no superuser and has a new password.
 pub async fn provisioner(superuser: &str) -> Result<String> {
     let mut connection = PgConnection::connect(superuser).await?;
     let database: String = sqlx::query_scalar("SELECT current_database()::text").fetch_one(&mut connection).await?;

@@ -48,12 +48,12 @@ impl Sandbox {
         Ok(Sandbox { control_plane, postgres, kubectl, folder })
     }
 
-    /// An absolute path.
+    /// Returns the absolute path of the sandbox's folder.
     pub fn dir(&self) -> &Path {
         self.folder.path()
     }
 
-    /// A cluster administrator's, or a copy of the current context of [`Options::kubeconfig`].
+    /// Returns a cluster administrator's kubeconfig, or a copy of the current context of [`Options::kubeconfig`].
     pub fn kubeconfig(&self) -> PathBuf {
         self.folder.kubeconfig()
     }
@@ -62,7 +62,7 @@ impl Sandbox {
         &self.kubectl
     }
 
-    /// One of the programs that came with the PostgreSQL server, such as `pg_dump`.
+    /// Returns one of the programs that came with the PostgreSQL server, such as `pg_dump`.
     pub fn postgres_program(&self, name: &str) -> PathBuf {
         self.postgres.bin.join(name)
     }
@@ -91,7 +91,7 @@ impl Sandbox {
         self.postgres.database(name).await
     }
 
-    /// A new client for [`Sandbox::kubeconfig`]. It works for as long as the caller's runtime does.
+    /// Returns a new client for [`Sandbox::kubeconfig`]. It works for as long as the caller's runtime does.
     pub async fn client(&self) -> Result<Client> {
         kubeconfig::client(&self.kubeconfig()).await
     }

@@ -1,22 +1,35 @@
 //! The audit trail. Events are ordered by their transaction's id, and a reader gets only those of transactions older
 //! than every open one. So no event can later appear behind a cursor.
 
-use domain::*;
-use serde::Serialize;
-use serde_json::Value;
+use domain::{Event, EventType, Scope, TenantName, Timestamp, quoted};
+use futures::{Stream, StreamExt};
+use lifecycle::TenantState;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sqlx::postgres::PgListener;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{OperationRecord, Result, Store, TenantState, Tx, values};
+use crate::database::{Result, Store, Tx};
 
-#[derive(Serialize)]
-pub(crate) struct NewEvent {
+/// A row of `events`.
+#[derive(Debug, Deserialize)]
+pub(crate) struct EventRow {
+    txid: i64,
+    number: i64,
+    #[serde(rename = "type")]
     name: String,
+    time: Timestamp,
     actor: String,
-    tenant_id: Option<Uuid>,
     tenant: Option<TenantName>,
     operation_id: Option<Uuid>,
     data: Value,
+}
+
+impl From<EventRow> for Event {
+    fn from(EventRow { txid, number, name, time, actor, tenant, operation_id, data }: EventRow) -> Self {
+        Self { id: format!("{txid}-{number}"), name, time, actor, tenant, operation: operation_id, data }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,67 +52,40 @@ pub struct EventFilter {
 }
 
 impl Tx {
-    /// Like the other events, it is written when the transaction commits, and wakes those who wait for the operation.
-    pub fn operation_event(
+    /// The event is written when the transaction commits.
+    pub fn event(&mut self, event: EventType, actor: &str, tenant: Option<&TenantState>, data: Value) {
+        self.add_event(event, actor, tenant, None, data);
+    }
+
+    pub fn operation_event(&mut self, event: EventType, actor: &str, tenant: &TenantState, id: Uuid, data: Value) {
+        self.add_event(event, actor, Some(tenant), Some(id), data);
+    }
+
+    fn add_event(
         &mut self,
-        what: impl std::fmt::Display,
+        event: EventType,
         actor: &str,
-        record: &OperationRecord,
+        tenant: Option<&TenantState>,
+        id: Option<Uuid>,
         data: Value,
     ) {
-        self.events.push(NewEvent {
-            name: format!("operation.{what}"),
-            actor: actor.into(),
-            tenant_id: Some(record.tenant_id),
-            tenant: Some(record.operation.tenant.clone()),
-            operation_id: Some(record.operation.id),
-            data,
-        });
-    }
-
-    pub fn event(&mut self, name: &str, actor: &str, tenant: Option<&TenantState>, data: Value) {
-        let (tenant_id, tenant) = tenant.map(|tenant| (tenant.id, tenant.name.clone())).unzip();
-        self.events.push(NewEvent {
-            name: name.into(),
-            actor: actor.into(),
-            tenant_id,
-            tenant,
-            operation_id: None,
-            data,
-        });
-    }
-
-    pub(crate) async fn write_events(&mut self) -> Result<()> {
-        if self.events.is_empty() {
-            return Ok(());
-        }
-        sqlx::query!(
-            "WITH written AS (
-                INSERT INTO events (type, actor, tenant_id, tenant, operation_id, data)
-                SELECT * FROM jsonb_to_recordset($1)
-                    AS e (name text, actor text, tenant_id uuid, tenant text, operation_id uuid, data jsonb)
-                RETURNING txid, number, type, operation_id
-            ), subscribed AS (
-                INSERT INTO deliveries (webhook_id, txid, number)
-                SELECT w.id, txid, number FROM webhooks w
-                JOIN written ON w.enabled AND w.events && ARRAY[type, split_part(type, '.', 1) || '.*', '*']
-            )
-            SELECT FROM written, pg_notify('operations', operation_id::text)
-            WHERE operation_id IS NOT NULL AND type NOT IN ('operation.requested', 'operation.started')",
-            Json(&self.events) as _
-        )
-        .execute(&mut *self.db)
-        .await?;
-        Ok(())
+        self.events.push(json!({
+            "type": <&str>::from(event),
+            "actor": actor,
+            "tenant_id": tenant.map(TenantState::id),
+            "tenant": tenant.map(|tenant| &tenant.name),
+            "operation_id": id,
+            "data": data,
+        }));
     }
 }
 
 impl Store {
     /// The oldest first.
     pub async fn events(&self, scope: Scope<'_>, filter: &EventFilter, limit: usize) -> Result<Vec<Event>> {
-        let reach = self.reach(scope).await?;
+        let visible = self.visible_tenants(scope).await?;
         let events = sqlx::query_scalar!(
-            r#"SELECT event_json(e) AS "event!: Json<Event>" FROM (
+            r#"SELECT to_json(e) AS "event!: Json<EventRow>" FROM (
                 SELECT * FROM events
                 WHERE (txid, number) > ($1, $2) AND txid < (SELECT shifted(pg_snapshot_xmin(pg_current_snapshot())))
                     AND ($3::text IS NULL OR tenant = $3) AND ($4::text[] IS NULL OR tenant = ANY ($4) AND tenant_id = ANY ($5))
@@ -108,10 +94,17 @@ impl Store {
             filter.after.0,
             filter.after.1,
             filter.tenant.as_deref(),
-            reach.as_ref().map(|reach| &reach.names[..]),
-            reach.as_ref().map(|reach| &reach.ids[..]),
+            visible.as_ref().map(|visible| &visible.names[..]),
+            visible.as_ref().map(|visible| &visible.ids[..]),
             limit as i64
         );
-        Ok(values(events.persistent(false).fetch_all(&self.pool).await?))
+        Ok(events.persistent(false).fetch_all(&self.pool).await?.into_iter().map(|row| row.0.into()).collect())
+    }
+
+    /// The id of each operation that has an event. Some can be missed while the connection is down.
+    pub async fn announcements(&self) -> Result<impl Stream<Item = Result<Uuid>> + use<>> {
+        let mut listener = PgListener::connect_with(&self.pool).await?;
+        listener.listen("operations").await?;
+        Ok(listener.into_stream().map(|message| Ok(message?.payload().parse().unwrap_or_default())))
     }
 }

@@ -3,7 +3,7 @@
 use domain::{IntegrationName, State};
 use sqlx::types::Json;
 
-use crate::{Result, Store, texts};
+use crate::database::{Result, Store, texts};
 
 /// The operations that haven't ended and stand alike.
 pub struct Open {
@@ -96,7 +96,7 @@ impl Store {
             r#"SELECT integration AS "integration!", count(*) FILTER (WHERE failures = 0) AS "new!",
                 count(*) FILTER (WHERE failures > 0) AS "retrying!"
             FROM unnest($1::text[]) AS integration
-            LEFT JOIN (SELECT integration, failures FROM tickets WHERE due OR lease IS NOT NULL) open USING (integration)
+            LEFT JOIN (SELECT split_part(key, '/', 1) AS integration, failures FROM tasks WHERE kind = 'ticket-sync') open USING (integration)
             GROUP BY integration"#,
             &texts(integrations)
         );

@@ -2,6 +2,7 @@
 
 mod logs;
 pub mod metrics;
+mod supervisor;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -22,6 +23,8 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::filter::{FilterExt, Targets, filter_fn};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
+
+pub use crate::supervisor::{dead_loops, report_death, supervise};
 
 const TRACEPARENT: &str = "traceparent";
 /// A collector that is down is no reason to fail, or to linger.

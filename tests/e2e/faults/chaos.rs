@@ -63,7 +63,8 @@ impl<'a> Chaos<'a> {
         until("a write", async || self.proxy.calls().into_iter().find(Call::is_write)).await;
         self.workers[0].kill().await.unwrap();
         let mut database = self.app.database().await;
-        let left = "SELECT now(), attempts, extract(epoch FROM lease_until - now())::float8 FROM operations";
+        let left = "SELECT now(), attempts, extract(epoch FROM lease_until - now())::float8
+            FROM operations JOIN tasks ON (tasks.kind, key) = ('operations', tenant)";
         let (killed, attempts, left): (domain::Timestamp, i32, f64) =
             sqlx::query_as(left).fetch_one(&mut database).await.unwrap();
         // The rest of the 15 seconds is for the sweep and the queue, which a loaded machine can stretch.

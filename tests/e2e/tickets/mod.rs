@@ -47,8 +47,7 @@ async fn operations(app: &App) -> Vec<Value> {
 
 /// Waits until no worker has anything left to do about any ticket.
 async fn settled(app: &App) {
-    let busy = "SELECT count(*) FROM tickets t LEFT JOIN operations o ON o.id = operation_id
-        WHERE due OR t.lease IS NOT NULL OR (following AND seen <> operation_version(o))";
+    let busy = "SELECT count(*) FROM tasks WHERE kind = 'ticket-sync'";
     eventually(0, async || sqlx::query_scalar::<_, i64>(busy).fetch_one(&mut app.database().await).await.unwrap())
         .await;
 }

@@ -5,18 +5,22 @@ use std::collections::BTreeMap;
 use cluster::Error::Refused;
 use cluster::OutputSecret;
 use domain::config::Credential;
-use domain::*;
+use domain::{AddonDrift, ObjectKey, Recipe, ResourceChange, Stage, Unfinished};
 use opentofu::{Granted, StateName, Workspace};
 use planner::ObservedState;
 use serde_json::{Map, Value};
 
-use super::subject;
-use crate::calls::{Calls, ReconcileError};
-use crate::execution::Execution;
-use crate::runs::{Runs, failed};
+use crate::opentofu::{TofuRuns, failed};
+use crate::reconcile::Execution;
+use crate::reconcile::{Calls, ReconcileError};
+
+/// What an add-on's runs are recorded under.
+pub fn subject(key: &ObjectKey) -> String {
+    format!("{key} in {}", key.cluster)
+}
 
 async fn credentials(calls: &Calls<'_>, key: &ObjectKey, recipe: &Recipe) -> Result<Granted, ReconcileError> {
-    let entry = recipe.entry.as_ref().and_then(|name| calls.worker.intake.config.addons.get(name));
+    let entry = recipe.entry.as_ref().and_then(|name| calls.worker.app.config.addons.get(name));
     let entry = entry.ok_or_else(|| {
         failed(format!("The type of {key} is no longer in the catalogue, which has its credentials."))
     })?;
@@ -46,7 +50,7 @@ async fn credentials(calls: &Calls<'_>, key: &ObjectKey, recipe: &Recipe) -> Res
 
 /// Saves the plan that leads to `wanted`, or to nothing, and finds what was changed outside Tenantry.
 pub async fn examine<'a>(
-    runs: &Runs<'a>,
+    runs: &TofuRuns<'a>,
     observed: &ObservedState,
     key: &ObjectKey,
     recipe: &Recipe,
@@ -54,15 +58,14 @@ pub async fn examine<'a>(
 ) -> Result<(Workspace<'a>, Vec<ResourceChange>, AddonDrift), ReconcileError> {
     let (calls, written) = (runs.calls, observed.written(key));
     let module = recipe.module.as_ref().ok_or_else(|| failed(format!("{key} has no module.")))?;
-    let state =
-        Some(StateName::of_addon(observed.owner.tenant, key)).filter(|_| runs.is_cleared() || written.is_some());
+    let state = Some(StateName::of_addon(observed.owner.tenant, key)).filter(|_| runs.may_apply() || written.is_some());
     let granted = credentials(calls, key, recipe).await?;
     let mut workspace =
-        runs.open(|tofu| tofu.addon(state.clone(), module, &calls.worker.intake.config.folder, granted)).await?;
-    if let Some(state) = state.filter(|_| runs.is_cleared()) {
+        runs.open(|tofu| tofu.addon(state.clone(), module, &calls.worker.app.config.folder, granted)).await?;
+    if let Some(state) = state.filter(|_| runs.may_apply()) {
         runs.create_state(&state).await?;
     }
-    let options = [("-destroy", wanted.is_none()), ("-lock=false", !runs.is_cleared())];
+    let options = [("-destroy", wanted.is_none()), ("-lock=false", !runs.may_apply())];
     let options: Vec<_> = options.into_iter().filter(|(_, is_on)| *is_on).map(|(option, _)| option.into()).collect();
     let proposal = runs.plan(&subject(key), &mut workspace, &options).await?;
 
@@ -88,7 +91,7 @@ pub async fn examine<'a>(
 /// A Secret that isn't Tenantry's stays as it is.
 fn unless_foreign(result: Result<(), ReconcileError>) -> Result<(), ReconcileError> {
     match result {
-        Err(ReconcileError::Cluster(_, Refused(cause))) if cause.contains("isn't Tenantry's") => Ok(()),
+        Err(ReconcileError::Cluster(_, error)) if error.is_foreign_secret() => Ok(()),
         result => result,
     }
 }
@@ -102,7 +105,7 @@ impl<'a> Execution<'a> {
     /// Applies the saved plan, which leads to `wanted` or to nothing.
     pub(super) async fn apply_module(
         &mut self,
-        runs: &Runs<'a>,
+        runs: &TofuRuns<'a>,
         key: &ObjectKey,
         wanted: Option<&Value>,
         mut workspace: Workspace<'a>,
@@ -111,7 +114,7 @@ impl<'a> Execution<'a> {
         let body = wanted.or(self.observed.written(key)).cloned().unwrap_or_default();
         self.note(key, &body, Some(Unfinished::Applying));
         self.record(Some(if wanted.is_some() { Stage::Addons } else { Stage::Remove })).await?;
-        tofu.states.close_to_public(&calls.worker.intake.store).await?;
+        tofu.states.close_to_public(&calls.worker.store).await?;
         let outputs = runs.apply(&subject(key), &mut workspace, wanted.is_some()).await?;
         let secret = OutputSecret::new(key, &body, &outputs);
         if wanted.is_some() {

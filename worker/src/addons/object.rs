@@ -1,13 +1,13 @@
 //! Add-ons that are Kubernetes objects, for another controller to act on.
 
 use cluster::Custom;
-use domain::*;
+use domain::{AddonDrift, Failure, FailureCode, Kind, Metadata, ObjectKey, Recipe, Stage, Unfinished};
 use planner::ObservedState;
-use planner::addons::{departures, unreadiness};
+use planner::verify::addons::{departures, unreadiness};
 use serde_json::Value;
 
-use crate::calls::{Calls, ReconcileError};
-use crate::execution::Execution;
+use crate::reconcile::Execution;
+use crate::reconcile::{Calls, ReconcileError};
 
 fn custom(recipe: &Recipe) -> Custom<'_> {
     Custom { body: recipe.object.as_ref().unwrap_or(&Value::Null), plural: recipe.plural.as_ref() }
@@ -55,7 +55,7 @@ pub async fn examine(
 fn foreign(key: &ObjectKey, recipe: &Recipe) -> ReconcileError {
     let detail =
         format!("{} exists in cluster {} and isn't this tenant's, so {key} can't be made", title(recipe), key.cluster);
-    ReconcileError::Failed(Failure::new(Code::AlreadyExists, detail))
+    ReconcileError::Failed(Failure::new(FailureCode::AlreadyExists, detail))
 }
 
 pub async fn release(
@@ -71,7 +71,7 @@ pub async fn release(
 }
 
 impl Execution<'_> {
-    /// Answers with what is still awaited.
+    /// Returns what is still awaited.
     pub(super) async fn apply_object(
         &mut self,
         calls: &Calls<'_>,
@@ -107,6 +107,7 @@ impl Execution<'_> {
         if let Some((live, true)) = found.as_ref().filter(|(live, _)| !live.is_terminating()) {
             self.record(Some(Stage::Remove)).await?;
             calls.call(&key.cluster, |cluster| cluster.delete_custom(custom(&recipe), live.uid())).await?;
+            self.has_written = true;
             found = find(calls, &self.observed, key, &recipe).await?;
         }
         if let Some((live, true)) = found {

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cluster::{Collection, Seen};
-use domain::*;
-use planner::growth::Autoscalers;
-use planner::supply::{self, Node, Pod};
+use domain::{
+    Change, ChargeKey, ClusterName, Metadata, NamespaceName, ObjectKey, PoolKey, PoolName, Supply, Usage, config,
+};
+use planner::capacity::autoscalers::Autoscalers;
+use planner::capacity::supply::{self, Node, Pod};
 use serde_json::{Value, json};
 use store::{Store, Tx};
 
@@ -19,7 +21,7 @@ struct Known<T> {
 }
 
 impl<T: PartialEq> Known<BTreeMap<String, T>> {
-    /// Answers whether anything changed.
+    /// Returns whether anything changed.
     fn take(&mut self, seen: Seen, read: impl Fn(&Value) -> T) -> bool {
         match (seen, &mut self.current) {
             (Seen::Listing, _) => self.listing.clear(),
@@ -159,7 +161,7 @@ impl<'a> Machines<'a> {
         }
     }
 
-    /// Stores the pods' names, and answers with the totals that differ from the database's. It takes them as written.
+    /// Stores the pods' names, and returns the totals that differ from the database's. It takes them as written.
     pub async fn news(&mut self, tx: &mut Tx) -> Result<News, store::Error> {
         let mut news = News::default();
         let is_listed = |collection| {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use cluster::Seen;
-use domain::*;
+use domain::{ClusterName, FIELD_MANAGER, Kind, ObjectKey};
 use serde_json::{Map, Value};
 use store::{Mirrored, Store, Tx};
 use uuid::Uuid;
@@ -54,7 +54,7 @@ impl<'a> Pending<'a> {
         }
     }
 
-    /// Answers with the objects that really differed from the mirror.
+    /// Returns the objects that really differed from the mirror.
     pub async fn write(&mut self, tx: &mut Tx) -> Result<Vec<ObjectKey>, store::Error> {
         let objects = std::mem::take(&mut self.objects);
         if objects.is_empty() { Ok(Vec::new()) } else { tx.mirror(&objects).await }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use domain::{ChargeKey, ClusterName, Kind, ObjectKey, TENANTRY};
+use domain::{ChargeKey, ClusterName, EventType, Kind, ObjectKey, TENANTRY};
 use serde_json::json;
 use store::Tx;
 use tokio::time::Instant;
@@ -23,7 +23,7 @@ impl Strays {
         self.changed.extend(changed.iter().filter(|key| key.kind == Kind::Namespace).map(|key| key.name.clone()));
     }
 
-    /// Reports the new ones, and answers with each charge that has become a stray's or ceased to be. The first call
+    /// Reports the new ones, and returns each charge that has become a stray's or ceased to be. The first call
     /// looks at once, at all namespaces, and needs a complete mirror.
     pub async fn news(
         &mut self,
@@ -44,7 +44,7 @@ impl Strays {
         for (tenant, namespaces) in found {
             tracing::warn!(%cluster, tenant, ?namespaces, "the database has no record of these; adopt them again");
             let data = json!({"cluster": cluster, "tenant": tenant, "namespaces": namespaces});
-            tx.event("tenant.stray", TENANTRY, None, data);
+            tx.event(EventType::TenantStray, TENANTRY, None, data);
         }
         Ok(changes.into_iter().map(|change| (change.key, change.tenant.is_some())).collect())
     }

@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 #[derive(PartialEq)]
 pub struct Column {
     pub name: &'static str,
-    pub says: Says,
+    pub target: Target,
     form: Form,
 }
 
-/// With the path of a field.
+/// What a column sets. `Tenant` and `Namespace` hold the path of the field.
 #[derive(PartialEq)]
-pub enum Says {
+pub enum Target {
     Tenant(&'static [&'static str]),
     Namespace(&'static [&'static str]),
     Groups(MemberRole),
@@ -28,8 +28,8 @@ enum Form {
     List,
 }
 
-const fn column(name: &'static str, says: Says, form: Form) -> Column {
-    Column { name, says, form }
+const fn column(name: &'static str, target: Target, form: Form) -> Column {
+    Column { name, target, form }
 }
 
 pub const TENANT: &str = "tenant";
@@ -37,30 +37,30 @@ pub const NAMESPACE: &str = "namespace";
 pub const CLUSTER: &str = "cluster";
 
 static COLUMNS: [Column; 18] = [
-    column(TENANT, Says::Tenant(&["name"]), Form::Text),
-    column("displayName", Says::Tenant(&["displayName"]), Form::Text),
-    column("costCenter", Says::Tenant(&["costCenter"]), Form::Text),
-    column("blueprint", Says::Tenant(&["blueprint"]), Form::Text),
-    column("ticket", Says::Tenant(&["ticket"]), Form::Text),
-    column("storageProfiles", Says::Tenant(&["storage"]), Form::List),
-    column(NAMESPACE, Says::Namespace(&["name"]), Form::Text),
-    column(CLUSTER, Says::Namespace(&["cluster"]), Form::Text),
-    column("env", Says::Namespace(&["env"]), Form::Text),
-    column("pool", Says::Namespace(&["pool"]), Form::Text),
-    column("cpu", Says::Namespace(&["quota", "cpu"]), Form::Amount),
-    column("memory", Says::Namespace(&["quota", "memory"]), Form::Amount),
-    column("pods", Says::Namespace(&["quota", "pods"]), Form::Amount),
-    column("storage", Says::Namespace(&["quota", "storage"]), Form::Amount),
-    column("admins", Says::Groups(MemberRole::Admin), Form::List),
-    column("editors", Says::Groups(MemberRole::Editor), Form::List),
-    column("viewers", Says::Groups(MemberRole::Viewer), Form::List),
+    column(TENANT, Target::Tenant(&["name"]), Form::Text),
+    column("displayName", Target::Tenant(&["displayName"]), Form::Text),
+    column("costCenter", Target::Tenant(&["costCenter"]), Form::Text),
+    column("blueprint", Target::Tenant(&["blueprint"]), Form::Text),
+    column("ticket", Target::Tenant(&["ticket"]), Form::Text),
+    column("storageProfiles", Target::Tenant(&["storage"]), Form::List),
+    column(NAMESPACE, Target::Namespace(&["name"]), Form::Text),
+    column(CLUSTER, Target::Namespace(&["cluster"]), Form::Text),
+    column("env", Target::Namespace(&["env"]), Form::Text),
+    column("pool", Target::Namespace(&["pool"]), Form::Text),
+    column("cpu", Target::Namespace(&["quota", "cpu"]), Form::Amount),
+    column("memory", Target::Namespace(&["quota", "memory"]), Form::Amount),
+    column("pods", Target::Namespace(&["quota", "pods"]), Form::Amount),
+    column("storage", Target::Namespace(&["quota", "storage"]), Form::Amount),
+    column("admins", Target::Groups(MemberRole::Admin), Form::List),
+    column("editors", Target::Groups(MemberRole::Editor), Form::List),
+    column("viewers", Target::Groups(MemberRole::Viewer), Form::List),
     NOTES,
 ];
-const NOTES: Column = column("notes", Says::Nothing, Form::Text);
+const NOTES: Column = column("notes", Target::Nothing, Form::Text);
 
 impl Column {
-    /// Whatever the heading's case, spaces and punctuation. One that begins with `#` is the user's own.
-    pub fn headed(heading: &str) -> Option<&'static Self> {
+    /// Finds a column, ignoring case, spaces and punctuation. A heading that begins with `#` marks an ignored column.
+    pub fn for_heading(heading: &str) -> Option<&'static Self> {
         let letters: String = heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
         let name = match &*letters {
             _ if heading.starts_with('#') => NOTES.name,
@@ -77,7 +77,8 @@ impl Column {
         format!("{advice} (to keep a column of your own, begin its heading with #)")
     }
 
-    /// A cell's value in a request: null if it is empty. `is_english` says that a point can't be grouping digits.
+    /// Returns a cell's value in a request, which is null if it is empty. `is_english` says that a point can't be
+    /// grouping digits.
     pub fn read(&self, cell: &str, is_english: bool) -> Result<Value, String> {
         match self.form {
             _ if cell.is_empty() => Ok(Value::Null),
@@ -89,13 +90,14 @@ impl Column {
     }
 }
 
-/// As a spreadsheet writes a formula's error in any language: `#REF!`, `#NAME?`, `#BEZUG!`, `#N/A`, `#NV`.
+/// Recognizes a spreadsheet's formula error in any language: `#REF!`, `#NAME?`, `#BEZUG!`, `#N/A`, `#NV`.
 pub fn is_error(cell: &str) -> bool {
-    let is_shouted = cell.starts_with('#') && !cell.contains(|c: char| c.is_lowercase() || c.is_whitespace());
-    is_shouted && cell.ends_with(['!', '?']) || ["#N/A", "#N/B", "#N/D", "#NV", "#Н/Д"].contains(&cell)
+    let is_upper_case = cell.starts_with('#') && !cell.contains(|c: char| c.is_lowercase() || c.is_whitespace());
+    is_upper_case && cell.ends_with(['!', '?']) || ["#N/A", "#N/B", "#N/D", "#NV", "#Н/Д"].contains(&cell)
 }
 
-/// In Kubernetes' notation, where it differs from that only by a decimal comma, a space, or the B of GiB.
+/// Converts an amount to Kubernetes' notation, where it differs from that only by a decimal comma, a space, or the B of
+/// GiB.
 fn amount(cell: &str, is_english: bool) -> Result<String, String> {
     let (number, unit) = cell.split_at(cell.find(|c: char| !matches!(c, '0'..='9' | '.' | ',')).unwrap_or(cell.len()));
     let unit = unit.trim_start();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use domain::{Tenant, TenantName, items};
 use serde_json::{Value, json};
 
-use super::source::Entry;
+use super::entry::Entry;
 
 /// A network rule that names a tenant or a namespace which another entry has yet to make.
 pub struct Link {
@@ -22,23 +22,24 @@ pub struct Step {
     pub without: Vec<usize>,
 }
 
-/// Each entry's links.
+/// Returns each entry's links.
 pub fn links(entries: &[Entry], live: &BTreeMap<TenantName, Tenant>) -> Vec<Vec<Link>> {
     let existing = |entry: &Entry| live.get(&entry.name()?);
-    let mut makers = BTreeMap::new();
+    let mut creators = BTreeMap::new();
     for (index, entry) in entries.iter().enumerate() {
         let had = existing(entry);
-        makers.extend(entry.document["name"].as_str().filter(|_| had.is_none()).map(|name| (("tenant", name), index)));
+        creators
+            .extend(entry.document["name"].as_str().filter(|_| had.is_none()).map(|name| (("tenant", name), index)));
         let is_new = |name: &&str| had.is_none_or(|had| had.namespaces.iter().all(|old| *old.namespace != **name));
         let names = items(&entry.document["namespaces"]).iter().filter_map(|namespace| namespace["name"].as_str());
-        makers.extend(names.filter(is_new).map(|name| (("namespace", name), index)));
+        creators.extend(names.filter(is_new).map(|name| (("namespace", name), index)));
     }
     let of_entry = |(own, entry): (usize, &Entry)| {
         let had = existing(entry).map(|tenant| json!(tenant.spec)).unwrap_or_default();
         let link = |(list, index, rule): (String, usize, &Value)| {
             let peer = ["tenant", "namespace"].into_iter().find_map(|end| {
                 // A name that the tenant's rules have already keeps its meaning.
-                makers.get(&(end, rule[end].as_str()?)).filter(|_| rules(&had).all(|(.., old)| old[end] != rule[end]))
+                creators.get(&(end, rule[end].as_str()?)).filter(|_| rules(&had).all(|(.., old)| old[end] != rule[end]))
             });
             Some(Link { list, index, peer: *peer.filter(|peer| **peer != own)? })
         };
@@ -56,7 +57,7 @@ fn rules(document: &Value) -> impl Iterator<Item = (String, usize, &Value)> {
     })
 }
 
-/// A search in depth, with a stack of its own, since a chain may be as long as the file.
+/// Orders the requests by a depth-first search, with a stack of its own, since a chain may be as long as the file.
 pub fn steps(links: &[Vec<Link>]) -> Vec<Step> {
     let (mut steps, mut again) = (Vec::new(), Vec::new());
     let (mut seen, mut sent) = (vec![false; links.len()], vec![false; links.len()]);
@@ -90,8 +91,8 @@ impl Step {
     }
 }
 
-/// For a dry run: the tenant itself stands in for those that aren't there yet.
-pub fn with_stand_ins(entry: &Entry, links: &[Link]) -> Value {
+/// Returns the document for a dry run, with the tenant's own name in place of tenants that don't exist yet.
+pub fn with_placeholders(entry: &Entry, links: &[Link]) -> Value {
     let mut document = entry.document.clone();
     for Link { list, index, .. } in links {
         if let Some(tenant) = document.pointer_mut(&format!("{list}/{index}/tenant")).filter(|name| name.is_string()) {

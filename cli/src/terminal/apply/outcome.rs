@@ -1,18 +1,19 @@
-//! What became of each tenant, for people and for programs.
+//! The result for each tenant, as text and as data.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use console::style;
-use domain::*;
+use domain::{Code, Operation, OperationKind, Problem, State, TenantName};
 use serde::Serialize;
 
+use super::entry::Entry;
 use super::faults::FileFault;
-use super::source::Entry;
 use super::totals::Total;
 use crate::terminal::client::Refused;
+use crate::terminal::exit::ExitStatus;
 use crate::terminal::follow::conclusion;
-use crate::terminal::{Ending, views};
+use crate::terminal::views;
 
 pub enum Outcome {
     Operation(Box<Operation>),
@@ -35,7 +36,7 @@ impl Outcome {
         if let Self::Operation(operation) = self { Some(operation) } else { None }
     }
 
-    /// What only an edit of the file can mend.
+    /// Returns the errors that only an edit of the file can fix.
     pub fn faults(&self, entry: &Entry) -> Vec<FileFault> {
         match self {
             Self::Refused(problem) if problem.code == Code::Invalid && !problem.errors.is_empty() => {
@@ -53,7 +54,7 @@ impl Outcome {
             Self::Operation(operation) => Some(conclusion(operation)),
             Self::Refused(problem) => {
                 let name = views::or_dash(entry.name());
-                Some(style(format!("{name} ({}): {}", entry.place(), views::problem(problem))).red().to_string())
+                Some(style(format!("{name} ({}): {}", entry.location(), views::problem(problem))).red().to_string())
             }
             Self::Unsent => None,
         }
@@ -71,7 +72,7 @@ impl Outcome {
     }
 }
 
-/// Such as `3 tenants: 2 succeeded, 1 refused.`
+/// Counts the words, as in `3 tenants: 2 succeeded, 1 refused.`
 fn tally(words: &[&str]) -> String {
     let mut counts = Vec::<(&str, usize)>::new();
     for word in words {
@@ -84,25 +85,26 @@ fn tally(words: &[&str]) -> String {
     format!("{}: {}.", views::count(words.len(), "tenant"), counts.join(", "))
 }
 
-pub fn intentions<'a>(planned: impl Iterator<Item = (&'a Outcome, Ending)>) -> String {
-    let word = |(outcome, ending): (&Outcome, _)| match outcome.operation() {
+pub fn plan_summary<'a>(planned: impl Iterator<Item = (&'a Outcome, ExitStatus)>) -> String {
+    let word = |(outcome, exit_status): (&Outcome, _)| match outcome.operation() {
         None => "refused",
-        Some(_) if ending == Ending::Done => "unchanged",
+        Some(_) if exit_status == ExitStatus::Done => "unchanged",
         Some(operation) if operation.kind == OperationKind::Create => "to create",
         Some(_) => "to update",
     };
     format!("Plan for {}", tally(&planned.map(word).collect::<Vec<_>>()))
 }
 
-/// The counts, after the tenants that still need someone's attention.
+/// Lists the tenants that still need attention, followed by the counts.
 pub fn summary(entries: &[Entry], outcomes: &[Outcome]) -> String {
     let words: Vec<_> = outcomes.iter().map(Outcome::word).collect();
     let open = entries.iter().zip(&words).filter(|(_, word)| !["succeeded", "not sent"].contains(word));
-    let line = |(entry, word): (&Entry, _)| format!("{} ({}): {word}\n", views::or_dash(entry.name()), entry.place());
+    let line =
+        |(entry, word): (&Entry, _)| format!("{} ({}): {word}\n", views::or_dash(entry.name()), entry.location());
     format!("\n{}Summary of {}", open.map(line).collect::<String>(), tally(&words))
 }
 
-/// What `-o` prints: a list of operations like any other, with what has none beside it.
+/// What `-o` prints: an ordinary list of operations, plus the tenants that got no operation.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report<'a> {
@@ -126,7 +128,7 @@ impl<'a> Report<'a> {
     pub fn of(entries: &'a [Entry], outcomes: &'a [Outcome]) -> Self {
         let mut report = Self::default();
         for (entry, outcome) in entries.iter().zip(outcomes) {
-            let (tenant, file, line) = (entry.name(), &entry.file, entry.spots.own.line);
+            let (tenant, file, line) = (entry.name(), &entry.file, entry.positions.own.line);
             match outcome {
                 Outcome::Operation(operation) => report.items.push(operation),
                 Outcome::Refused(problem) => report.refused.push(Refusal { tenant, file, line, problem }),

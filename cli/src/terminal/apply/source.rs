@@ -1,4 +1,4 @@
-//! From files, folders and standard input to the tenants that they ask for.
+//! Reads tenants from files, folders and standard input.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -6,43 +6,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use domain::{TenantName, document};
+use domain::document;
 use encoding_rs::Encoding;
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
+use super::entry::{Entry, MAX_TENANTS};
 use super::faults::FileFault;
-use super::sheet::{self, Row};
-use super::spots::Spots;
+use super::positions::Positions;
+use super::sheet;
 
-const LARGEST: usize = 64 << 20;
-pub const MOST_TENANTS: usize = 10_000;
+const MAX_BYTES: usize = 64 << 20;
 const DOCUMENTS: [&str; 3] = ["yaml", "yml", "json"];
 const WORKBOOKS: [&str; 4] = ["xlsx", "xls", "ods", "numbers"];
 const SHEETS: [&str; 2] = ["csv", "tsv"];
-
-/// One tenant of a file.
-pub struct Entry {
-    pub file: Arc<str>,
-    pub document: Value,
-    pub spots: Spots,
-    /// If the file is a sheet. They have yet to be laid over `document`.
-    pub rows: Vec<Row>,
-    /// For the reader of its plan.
-    pub remarks: Vec<String>,
-    /// The header that refuses the request if what it was built on has changed since.
-    pub condition: Option<(&'static str, String)>,
-}
-
-impl Entry {
-    pub fn new(file: &Arc<str>, document: Value, spots: Spots) -> Self {
-        Self { file: file.clone(), document, spots, rows: Vec::new(), remarks: Vec::new(), condition: None }
-    }
-
-    pub fn name(&self) -> Option<TenantName> {
-        self.document["name"].as_str()?.parse().ok()
-    }
-}
 
 #[derive(clap::Args)]
 pub struct Source {
@@ -59,9 +36,9 @@ fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
 }
 
 impl Source {
-    /// The tenants that could be read, in the order of their files, and the faults of the rest.
+    /// Returns the tenants that could be read, in the order of their files, and the faults of the rest.
     pub fn read(&self) -> Result<(Vec<Entry>, Vec<FileFault>)> {
-        let (mut entries, mut faults, mut room) = (Vec::new(), Vec::new(), LARGEST);
+        let (mut entries, mut faults, mut room) = (Vec::new(), Vec::new(), MAX_BYTES);
         for path in self.paths()? {
             let file: Arc<str> =
                 if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy().into() };
@@ -69,14 +46,14 @@ impl Source {
             room = room.checked_sub(bytes.len()).with_context(|| format!("{file} goes past the limit of 64 MiB"))?;
             let read = self.text(&bytes).and_then(|text| match extension(&path) {
                 kind if DOCUMENTS.contains(&&*kind) => documents(&file, &text),
-                kind if SHEETS.contains(&&*kind) || sheet::is_one(&text) => sheet::entries(&file, &text, &mut faults),
+                kind if SHEETS.contains(&&*kind) || sheet::is_sheet(&text) => sheet::entries(&file, &text, &mut faults),
                 _ => documents(&file, &text),
             });
             match read {
                 Ok(more) => entries.extend(more),
                 Err(error) => faults.push(FileFault::whole(&file, error)),
             }
-            ensure!(entries.len() <= MOST_TENANTS, "{file} goes past the limit of {MOST_TENANTS} tenants");
+            ensure!(entries.len() <= MAX_TENANTS, "{file} goes past the limit of {MAX_TENANTS} tenants");
         }
         ensure!(!entries.is_empty() || !faults.is_empty(), "there is no tenant in {}", self.file[0].display());
         entries.retain(|entry| {
@@ -144,18 +121,19 @@ fn bytes(path: &Path, most: usize) -> std::io::Result<Vec<u8>> {
 fn documents(file: &Arc<str>, text: &str) -> Result<Vec<Entry>> {
     // JSON is read as YAML, which knows where each field is, but its own parser says best what is wrong with it.
     let as_json = || document::json(text.as_bytes()).err().filter(|_| extension(Path::new(&**file)) == "json");
-    let documents = document::yaml(text.as_bytes(), LARGEST).map_err(|problem| as_json().unwrap_or(problem))?;
+    let documents = document::yaml(text.as_bytes(), MAX_BYTES).map_err(|problem| as_json().unwrap_or(problem))?;
     let count: usize = documents.iter().map(|document| document.as_array().map_or(1, Vec::len)).sum();
-    ensure!(count <= MOST_TENANTS, "there are {count} tenants; the limit is {MOST_TENANTS}");
-    let (mut entries, mut spots) = (Vec::new(), Spots::of_yaml(text).into_iter());
+    ensure!(count <= MAX_TENANTS, "there are {count} tenants; the limit is {MAX_TENANTS}");
+    let (mut entries, mut positions) = (Vec::new(), Positions::of_yaml(text).into_iter());
     for document in documents {
-        let spots = spots.next().unwrap_or_default();
+        let positions = positions.next().unwrap_or_default();
         match document {
             Value::Array(list) => {
-                let mut spots = spots.into_items();
-                entries.extend(list.into_iter().map(|item| Entry::new(file, item, spots.next().unwrap_or_default())));
+                let mut positions = positions.into_items();
+                entries
+                    .extend(list.into_iter().map(|item| Entry::new(file, item, positions.next().unwrap_or_default())));
             }
-            one => entries.push(Entry::new(file, one, spots)),
+            one => entries.push(Entry::new(file, one, positions)),
         }
     }
     Ok(entries)
@@ -166,7 +144,7 @@ fn repeated(entries: &[Entry]) -> impl Iterator<Item = FileFault> {
     entries.iter().filter_map(move |entry| {
         let name = entry.name()?;
         let first: &Entry = firsts.entry(name.clone()).or_insert(entry);
-        let detail = format!("the tenant {name} is there twice; the first is in {}", first.place());
+        let detail = format!("the tenant {name} is there twice; the first is in {}", first.location());
         (!std::ptr::eq(first, entry)).then(|| FileFault::of(entry, "/name", detail))
     })
 }

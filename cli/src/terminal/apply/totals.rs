@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use domain::*;
+use domain::{Code, Pool, PoolGrowth, PoolKey, Problem, Quantity, Resources, Shortfall};
 use serde::Serialize;
 
 use crate::terminal::client::Client;
@@ -13,10 +13,10 @@ use crate::terminal::views;
 pub struct Total {
     #[serde(flatten)]
     key: PoolKey,
-    /// Of all the tenants that fit one by one.
+    /// The total growth of the tenants that each fit by themselves.
     growth: Resources,
     available: Resources,
-    /// What those that fit together leave.
+    /// What remains after the tenants that fit together.
     #[serde(skip)]
     left: Resources,
 }
@@ -64,7 +64,7 @@ impl Totals {
         self.0.values().collect()
     }
 
-    /// None if nothing grows.
+    /// Renders the totals as a table. Returns `None` if nothing grows.
     pub fn view(&self) -> Option<String> {
         let rows = self.0.values().flat_map(|Total { key, growth, available, .. }| {
             growth.iter().map(move |(name, more)| {

@@ -55,10 +55,11 @@ impl Plan {
 
     /// Adds the reasons that the plan doesn't give yet.
     pub fn add_reasons(&mut self, reasons: impl IntoIterator<Item = ApprovalReason>) {
-        for ApprovalReason { code, detail } in reasons {
-            if !self.approval_reasons.contains(&detail) {
-                self.approval_codes.push(code);
-                self.approval_reasons.push(detail);
+        for reason in reasons {
+            let mut known = self.approval_codes.iter().zip(&self.approval_reasons);
+            if !known.any(|(code, detail)| *code == reason.code && *detail == reason.detail) {
+                self.approval_codes.push(reason.code);
+                self.approval_reasons.push(reason.detail);
             }
         }
     }

@@ -37,9 +37,10 @@ pub struct Tenant {
     pub created_at: Timestamp,
 }
 
-/// The entity tag of a tenant at a revision. It differs for a new tenant of the same name.
-pub fn etag(tenant: Uuid, revision: i32) -> String {
-    format!("{revision}-{}", tenant.simple())
+/// The entity tag of a tenant at a revision. It differs for a new tenant of the same name, and for each creation that
+/// awaits approval, since those all have revision 0.
+pub fn etag(tenant: Uuid, revision: i32, pending_operation: Option<Uuid>) -> String {
+    format!("{revision}-{}", pending_operation.filter(|_| revision == 0).unwrap_or(tenant).simple())
 }
 
 /// What a namespace is granted of its pool.

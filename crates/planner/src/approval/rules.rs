@@ -83,7 +83,11 @@ impl ApprovalRules<'_> {
             let overwrites = change.overwrites && !self.may_overwrite(&change.key);
             // Who is bound follows from the target, and a revocation may have narrowed that since.
             let follows_target = change.key.kind == Kind::RoleBinding && !overwrites && !change.adopts;
-            let is_accepted = |known: &Change| change.is_within(known) && (known.overwrites || !overwrites);
+            let is_accepted = |known: &Change| {
+                // An object that an interrupted replacement has deleted looks as if someone had deleted it by hand.
+                let resumes = change.action == Action::Create && known.action == Action::Replace;
+                change.is_within(known) && (known.overwrites || !overwrites || resumes)
+            };
             self.kind == OperationKind::Release
                 || follows_target
                 || accepted.change_to(&change.key).is_some_and(is_accepted)

@@ -10,11 +10,11 @@ use anyhow::Result;
 
 use on_path::Version;
 
-/// A single major version, because no other can read its data folder.
+/// Only one major version is accepted, because no other can read its data folder.
 const POSTGRES: RangeInclusive<Version> = (18, 0)..=(18, u32::MAX);
 /// The queue's migrations need these, and some systems package them apart from the server.
 const EXTENSIONS: [&str; 2] = ["hstore", "pgcrypto"];
-/// A single minor version, because feature gates and beta APIs differ between them.
+/// Only one minor version is accepted, because feature gates and beta APIs differ between them.
 const KUBERNETES: RangeInclusive<Version> = (1, 34)..=(1, 34);
 const KUBECTL: RangeInclusive<Version> = (1, 33)..=(1, 35);
 const ETCD: RangeInclusive<Version> = (3, 4)..=(3, 6);
@@ -39,7 +39,7 @@ pub async fn postgres() -> Result<PostgresPrograms> {
     Ok(PostgresPrograms { postgres: bin.join("postgres"), initdb: bin.join("initdb") })
 }
 
-/// The folder that has `bin/tofu`, and the providers under `plugins`.
+/// Returns the folder that has `bin/tofu`, and the providers under `plugins`.
 pub async fn opentofu() -> Result<PathBuf> {
     let packages = [
         "opentofu=1.11",

@@ -12,10 +12,10 @@ use crate::folder::isolated;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Major and minor.
+/// A major and a minor version.
 pub type Version = (u32, u32);
 
-/// The first program of this name that prints a suitable version when given `args`, as an absolute path.
+/// Returns the first program of this name that prints a suitable version when given `args`, as an absolute path.
 pub async fn find(name: impl AsRef<OsStr>, args: &[&str], suitable: RangeInclusive<Version>) -> Option<PathBuf> {
     let candidates: Vec<_> = which::which_all(name).ok()?.collect();
     for program in candidates.iter().flat_map(std::path::absolute) {
@@ -26,7 +26,7 @@ pub async fn find(name: impl AsRef<OsStr>, args: &[&str], suitable: RangeInclusi
     None
 }
 
-/// Runs it as the sandbox would, so a wrapper that needs the user's environment gives nothing.
+/// Runs the program as the sandbox would, so a wrapper that needs the user's environment gives nothing.
 pub async fn output(program: &Path, args: &[&str]) -> Option<String> {
     let mut command = Command::from(isolated(program));
     // Some wrappers of kubectl first ask the user's cluster for its version.

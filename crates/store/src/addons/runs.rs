@@ -1,10 +1,10 @@
 //! The runs of `tofu` that operations have had.
 
-use domain::*;
+use domain::{Operation, RunEnding, TofuRun};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Error, Lease, OperationRecord, Result, Store, Tx, values};
+use crate::database::{Result, Store, Tx, values};
 
 impl Tx {
     /// Why workers can't run `tofu`, if they can't.
@@ -21,11 +21,11 @@ impl Store {
         Ok(())
     }
 
-    pub async fn begin_tofu_run(&self, record: &OperationRecord, subject: &str, applies: bool) -> Result<i64> {
+    pub async fn begin_tofu_run(&self, tenant: Uuid, operation: Uuid, subject: &str, applies: bool) -> Result<i64> {
         let id = sqlx::query_scalar!(
             "INSERT INTO tofu_runs (operation_id, tenant_id, subject, applies) VALUES ($1, $2, $3, $4) RETURNING id",
-            record.operation.id,
-            record.tenant_id,
+            operation,
+            tenant,
             subject,
             applies
         );
@@ -66,16 +66,5 @@ impl Store {
             operation.id
         );
         Ok(values(runs.fetch_all(&self.pool).await?))
-    }
-
-    /// Stores what a run has added to its operation's plan, if the lease still holds.
-    pub async fn amend_plan(&self, lease: Lease, plan: &Plan) -> Result<()> {
-        let amended = sqlx::query_scalar!(
-            "UPDATE operations SET plan = $3 WHERE id = $1 AND lease = $2 RETURNING id",
-            lease.operation,
-            lease.token,
-            Json(plan) as _
-        );
-        amended.fetch_optional(&self.pool).await?.map(drop).ok_or(Error::LeaseLost)
     }
 }

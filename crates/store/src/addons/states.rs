@@ -3,7 +3,7 @@
 use domain::config::Database;
 use sqlx::{AssertSqlSafe, PgPool};
 
-use crate::{Result, Store, connection, in_time};
+use crate::database::{Result, Store, connection, in_time};
 
 /// `tofu` makes these by itself too, but two that do so at once collide.
 const SHARED: &str = "SELECT pg_advisory_xact_lock(hashtext('states'), 0);

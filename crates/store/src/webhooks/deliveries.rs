@@ -1,13 +1,14 @@
-//! Deliveries are written with their events. A job serves one subscription's, and carries the token of its lease.
+//! Deliveries are written with their events. One task sends each subscription's.
 
 use domain::webhooks::{Delivery, DeliveryAttempt, DeliveryState};
-use domain::{Event, Page};
+use domain::{Event, Page, Timestamp};
 use serde::Deserialize;
 use serde_json::json;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{EventCursor, LEASE, Queue, Result, Store, Tx, values};
+use crate::database::{Result, Store, Tx};
+use crate::events::{EventCursor, EventRow};
 
 /// What one receiver is sent at a time.
 pub struct Batch {
@@ -15,49 +16,61 @@ pub struct Batch {
     pub url: String,
     pub secret: Vec<u8>,
     pub old_secret: Option<Vec<u8>>,
-    pub due: Json<Vec<Due>>,
+    pub due: Vec<Due>,
 }
 
-#[derive(Deserialize)]
 pub struct Due {
     pub id: Uuid,
     pub event: Event,
     failures: usize,
 }
 
+/// A row of `deliveries`, with its event.
+#[derive(Debug, Deserialize)]
+struct DeliveryRow {
+    id: Uuid,
+    event: EventRow,
+    state: DeliveryState,
+    failures: usize,
+    attempts: Vec<DeliveryAttempt>,
+    due_at: Timestamp,
+}
+
+impl From<DeliveryRow> for Delivery {
+    fn from(DeliveryRow { id, event, state, attempts, due_at, .. }: DeliveryRow) -> Self {
+        let next_attempt_at = matches!(state, DeliveryState::Pending).then_some(due_at);
+        Self { id, event: event.into(), state, attempts, next_attempt_at }
+    }
+}
+
 impl Store {
-    /// Leases and enqueues each subscription that has something due.
-    pub async fn sweep_deliveries(&self) -> Result<()> {
-        let leases = sqlx::query_scalar!(
-            r#"UPDATE webhooks SET lease = gen_random_uuid(), lease_until = now() + make_interval(secs => $1)
-            WHERE id IN (
-                SELECT id FROM webhooks w WHERE enabled AND lease_until < now()
-                    AND EXISTS (SELECT FROM deliveries WHERE webhook_id = w.id AND state = 'pending' AND due_at <= now())
-                FOR UPDATE SKIP LOCKED
-            ) RETURNING lease AS "lease!""#,
-            LEASE.as_secs_f64()
-        );
-        self.push(Queue::Deliveries, &leases.fetch_all(&self.pool).await?).await
+    /// Makes a task for each subscription that has something due. A transaction with an event doesn't do that itself,
+    /// since all would then wait for each other at that row.
+    pub async fn schedule_deliveries(&self) -> Result<()> {
+        sqlx::query!(
+            "INSERT INTO tasks (kind, key, due_at) SELECT 'webhook', id, now() FROM webhooks w
+            WHERE enabled AND EXISTS (SELECT FROM deliveries WHERE webhook_id = w.id AND state = 'pending' AND due_at <= now())
+            ON CONFLICT DO NOTHING"
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
     }
 
-    /// Renews the lease, or gives it up if nothing is due.
-    pub async fn next_batch(&self, lease: Uuid) -> Result<Option<Batch>> {
-        let batch = sqlx::query_as!(
-            Batch,
-            r#"WITH due AS (
-                SELECT d.id, d.failures, event_json(e) AS event FROM deliveries d JOIN events e USING (txid, number)
-                WHERE webhook_id = (SELECT id FROM webhooks WHERE lease = $1 AND enabled)
-                    AND state = 'pending' AND due_at <= now()
-                ORDER BY due_at LIMIT 8
-            )
-            UPDATE webhooks SET lease_until = now() + make_interval(secs => CASE WHEN EXISTS (SELECT FROM due) THEN $2::float8 ELSE 0 END)
-            WHERE lease = $1
-            RETURNING id AS webhook, url, secret, CASE WHEN old_secret_until > now() THEN old_secret END AS old_secret,
-                (SELECT coalesce(json_agg(due), '[]') FROM due) AS "due!: Json<Vec<Due>>""#,
-            lease,
-            LEASE.as_secs_f64()
+    pub async fn next_batch(&self, webhook: Uuid) -> Result<Option<Batch>> {
+        let row = sqlx::query!(
+            r#"SELECT url, secret, CASE WHEN old_secret_until > now() THEN old_secret END AS old_secret, ARRAY(
+                SELECT to_jsonb(d) || jsonb_build_object('event', e) FROM deliveries d JOIN events e USING (txid, number)
+                WHERE webhook_id = $1 AND state = 'pending' AND due_at <= now() ORDER BY due_at LIMIT 8
+            ) AS "due!: Vec<Json<DeliveryRow>>" FROM webhooks WHERE id = $1 AND enabled"#,
+            webhook
         );
-        Ok(batch.fetch_optional(&self.pool).await?.filter(|batch| !batch.due.is_empty()))
+        let Some(row) = row.fetch_optional(&self.pool).await?.filter(|row| !row.due.is_empty()) else {
+            return Ok(None);
+        };
+        let due = |Json(row): Json<DeliveryRow>| Due { id: row.id, event: row.event.into(), failures: row.failures };
+        let due = row.due.into_iter().map(due).collect();
+        Ok(Some(Batch { webhook, url: row.url, secret: row.secret, old_secret: row.old_secret, due }))
     }
 
     /// The newest first.
@@ -70,11 +83,8 @@ impl Store {
     ) -> Result<Page<Delivery>> {
         let before = before.unwrap_or(EventCursor(i64::MAX, 0));
         let deliveries = sqlx::query_scalar!(
-            r#"SELECT json_build_object(
-                'id', id, 'event', event_json(e), 'state', state, 'attempts', attempts,
-                'nextAttemptAt', CASE state WHEN 'pending' THEN due_at END
-            ) AS "delivery!: Json<Delivery>"
-            FROM deliveries JOIN events e USING (txid, number)
+            r#"SELECT to_jsonb(d) || jsonb_build_object('event', e) AS "delivery!: Json<DeliveryRow>"
+            FROM deliveries d JOIN events e USING (txid, number)
             WHERE webhook_id = $1 AND ($2::text IS NULL OR state = $2) AND (txid, number) < ($3, $4)
             ORDER BY txid DESC, number DESC LIMIT $5"#,
             webhook,
@@ -83,7 +93,8 @@ impl Store {
             before.1,
             limit as i64 + 1
         );
-        Ok(Page::cut(values(deliveries.fetch_all(&self.pool).await?), limit, |delivery| delivery.event.id.clone()))
+        let deliveries = deliveries.fetch_all(&self.pool).await?.into_iter().map(|row| Delivery::from(row.0));
+        Ok(Page::cut(deliveries.collect(), limit, |delivery| delivery.event.id.clone()))
     }
 }
 

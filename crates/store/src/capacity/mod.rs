@@ -1,0 +1,8 @@
+mod history;
+mod ledger;
+mod overview;
+mod reports;
+
+pub use ledger::LockedLedger;
+pub use overview::Overview;
+pub use reports::Grouping;

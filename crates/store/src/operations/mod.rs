@@ -1,0 +1,6 @@
+mod idempotency;
+mod reading;
+mod row;
+
+pub use reading::OperationFilter;
+pub(crate) use row::OperationRow;

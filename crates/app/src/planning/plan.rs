@@ -15,6 +15,7 @@ use store::Tx;
 use super::admission::Candidate;
 use super::checks;
 use super::observed::mirrored_state;
+use super::reservations::targets_of;
 use super::resolve::Resolution;
 use crate::app::App;
 use crate::error::Result;
@@ -105,8 +106,7 @@ fn look_ahead(observed: &mut ObservedState, tenant: &TenantState, record: &Opera
     let ahead = tenant.ahead_of(record);
     if ahead.iter().any(OperationRecord::delivers) {
         // Each counts, since one may remove an object that a later one makes anew.
-        let targets = ahead.iter().filter(|other| other.delivers()).filter_map(|other| tenant.target(other.target_id));
-        return targets.for_each(|target| observed.assume(&target.wanted()));
+        return targets_of(tenant, ahead).into_iter().for_each(|target| observed.assume(&target.wanted()));
     }
     for revocation in ahead.iter().filter(|other| other.is_revocation()) {
         let target = tenant.version_to_run(revocation).map(|version| &*version.target);
@@ -148,13 +148,13 @@ fn obstructed(obstacles: &[Obstacle]) -> Problem {
 /// What the plan's reader should know of the request as a whole.
 fn remarks(tenant: &TenantState, record: &OperationRecord, after: &Target, needs_approval: bool) -> Vec<String> {
     let before = tenant.predecessor(record).map_or(after, |target| target);
-    let mut warnings = Vec::new();
+    let (gained, mut warnings) = (members_beyond(after, before), Vec::new());
     if record.operation.kind == OperationKind::Rollback {
         warnings.push("A rollback restores settings only. Data that was deleted doesn't come back.".into());
         let regains = |Member { kind, name, role }: &Member| format!("The {kind} {name} gets the role {role} back.");
-        warnings.extend(members_beyond(after, before).into_iter().map(regains));
+        warnings.extend(gained.iter().copied().map(regains));
     }
-    let stays = |member: &Member| members_beyond(after, before).iter().any(|it| it.identity() == member.identity());
+    let stays = |member: &Member| gained.iter().any(|it| it.identity() == member.identity());
     if needs_approval && !members_beyond(before, after).into_iter().all(stays) {
         warnings
             .push("The removal of members waits for the approval too. Sent by itself, it would run at once.".into());

@@ -19,7 +19,8 @@ impl Edit {
         changed_fields(None, &mut Vec::new(), &own_fields(before), &own_fields(after), &mut edits);
         changed_members(None, &before.members, &after.members, &mut edits);
         let is_gone = |old: &&NamespaceSpec| {
-            !after.namespaces.iter().any(|new| old.name == new.name && old.cluster == new.cluster)
+            let key = NamespaceKey::of(old);
+            !after.namespaces.iter().any(|new| key.names(new))
         };
         let mut gone: Vec<_> = before.namespaces.iter().filter(is_gone).collect();
         for new in &after.namespaces {
